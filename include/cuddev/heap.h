@@ -1,0 +1,106 @@
+/* A general-purpose heap that the host creates and kernels allocate from. */
+#ifndef CUDDEV_HEAP_H
+#define CUDDEV_HEAP_H
+
+#include "decl.h"
+#include "status.h"
+
+CUDDEV_BEGIN_DECLS
+
+/*
+ * A handle, never to be dereferenced. Pass it to a kernel as an ordinary argument. It is valid in
+ * every executable, shared library and plugin of the process, in kernels on the heap's device.
+ */
+typedef struct cuddev_heap cuddev_heap;
+
+/* The layout that the device archive of this release works on. */
+#define CUDDEV_HEAP_LAYOUT 1
+
+/* The limits of a heap's size, bookkeeping included. */
+#define CUDDEV_HEAP_MIN_BYTES ((size_t)1 << 20)
+#define CUDDEV_HEAP_MAX_BYTES ((size_t)1 << 40)
+
+/*
+ * Device functions. Any thread may call them, divergent or not.
+ *
+ * A block is ordinary device memory, aligned to 16 bytes. It lives until any thread of any kernel
+ * frees it, or the heap is reset or destroyed. NULL always means failure: the heap has no room, the
+ * size overflows, or the heap is NULL or of another layout. So a size of 0 gives a smallest block.
+ */
+CUDDEV_DEVICE void *cuddev_malloc(cuddev_heap *heap, size_t bytes);
+
+/* A zeroed block of count * size bytes. */
+CUDDEV_DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size);
+
+/* The alignment is any power of two. The size need not be a multiple of it. */
+CUDDEV_DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, size_t bytes);
+
+/*
+ * Resizes a block, or allocates if it is NULL. On failure the old block stays valid and unchanged.
+ * Shrinking never fails. A block that moves is aligned to 16 bytes only.
+ */
+CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes);
+
+/* The block is NULL, or a live block of this heap. */
+CUDDEV_DEVICE void cuddev_free(cuddev_heap *heap, void *block);
+
+/* Host functions. They are thread-safe, and leave the current device as they found it. */
+#ifndef __CUDACC_RTC__
+
+/* Later releases may add fields at the end. */
+typedef struct cuddev_heap_stats {
+    size_t capacity_bytes;     /* the heap's size less its bookkeeping: the largest block ever */
+    size_t used_bytes;         /* in live blocks, each rounded up to its size class */
+    size_t live_blocks;        /* allocated and not yet freed */
+    size_t largest_free_bytes; /* the longest stretch of pages without a live block */
+} cuddev_heap_stats;
+
+/*
+ * The exported forms of the inline functions below, for bindings from other languages. They are
+ * told what the caller was compiled with: CUDDEV_HEAP_LAYOUT and sizeof(cuddev_heap_stats).
+ */
+cuddev_status cuddev_heap_create_versioned(cuddev_heap **heap, size_t bytes, unsigned layout);
+cuddev_status cuddev_heap_create_in_versioned(cuddev_heap **heap, void *memory, size_t bytes,
+                                              unsigned layout);
+cuddev_status cuddev_heap_get_stats_sized(cuddev_heap *heap, cuddev_heap_stats *stats,
+                                          size_t stats_size, cuddev_stream stream);
+
+/*
+ * Makes a heap from `bytes` of the current device's memory. It is ready for any stream on return.
+ * The caller owns *heap, which is NULL on failure.
+ */
+static inline cuddev_status cuddev_heap_create(cuddev_heap **heap, size_t bytes)
+{
+    return cuddev_heap_create_versioned(heap, bytes, CUDDEV_HEAP_LAYOUT);
+}
+
+/*
+ * The same inside device or managed memory of any alignment, on the device that holds it. The
+ * caller keeps owning the memory, and leaves it alone until the heap is destroyed.
+ */
+static inline cuddev_status cuddev_heap_create_in(cuddev_heap **heap, void *memory, size_t bytes)
+{
+    return cuddev_heap_create_in_versioned(heap, memory, bytes, CUDDEV_HEAP_LAYOUT);
+}
+
+/* Waits for the heap's device, then ends the heap and all its blocks. NULL does nothing. */
+cuddev_status cuddev_heap_destroy(cuddev_heap *heap);
+
+/*
+ * Frees every block when the stream gets there, and returns at once. It can be captured in a graph.
+ * No kernel on another stream may use the heap meanwhile.
+ */
+cuddev_status cuddev_heap_reset(cuddev_heap *heap, cuddev_stream stream);
+
+/* Waits for the stream. The figures are exact unless another stream is using the heap. */
+static inline cuddev_status cuddev_heap_get_stats(cuddev_heap *heap, cuddev_heap_stats *stats,
+                                                  cuddev_stream stream)
+{
+    return cuddev_heap_get_stats_sized(heap, stats, sizeof *stats, stream);
+}
+
+#endif
+
+CUDDEV_END_DECLS
+
+#endif

@@ -1,0 +1,84 @@
+/* Arithmetic on 64-bit masks, for host and device. */
+#ifndef CUDDEV_HEAP_BITS_H
+#define CUDDEV_HEAP_BITS_H
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define SHARED_INLINE static __host__ __device__ __forceinline__
+#else
+#define SHARED_INLINE static inline
+#endif
+
+SHARED_INLINE uint32_t min32(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+SHARED_INLINE uint64_t bit(uint32_t index)
+{
+    return (uint64_t)1 << index;
+}
+
+/* `count` is 1 to 64. Bits that would lie past the word are dropped. */
+SHARED_INLINE uint64_t bit_range(uint32_t first, uint32_t count)
+{
+    return (~(uint64_t)0 >> (64 - count)) << first;
+}
+
+SHARED_INLINE uint32_t count_bits(uint64_t mask)
+{
+#ifdef __CUDA_ARCH__
+    return (uint32_t)__popcll(mask);
+#else
+    return (uint32_t)__builtin_popcountll(mask);
+#endif
+}
+
+/* 64 for an empty mask. */
+SHARED_INLINE uint32_t leading_zeros(uint64_t mask)
+{
+#ifdef __CUDA_ARCH__
+    return (uint32_t)__clzll((long long)mask);
+#else
+    return mask == 0 ? 64 : (uint32_t)__builtin_clzll(mask);
+#endif
+}
+
+/* The mask is not empty, here and below. */
+SHARED_INLINE uint32_t highest_bit(uint64_t mask)
+{
+    return 63 - leading_zeros(mask);
+}
+
+SHARED_INLINE uint32_t lowest_bit(uint64_t mask)
+{
+#ifdef __CUDA_ARCH__
+    return (uint32_t)__ffsll((long long)mask) - 1;
+#else
+    return (uint32_t)__builtin_ctzll(mask);
+#endif
+}
+
+/* The lowest stretch of adjacent set bits. */
+SHARED_INLINE uint64_t lowest_stretch(uint64_t mask)
+{
+    return mask & ~(mask + (mask & (0 - mask)));
+}
+
+/* A set bit chosen by `noise`, all equally likely, so that rival threads rarely choose the same. */
+SHARED_INLINE uint32_t random_bit(uint64_t mask, uint32_t noise)
+{
+    uint32_t skip = ((noise & 0xffff) * count_bits(mask)) >> 16;
+    uint32_t index = 0;
+    for (uint32_t width = 32; width != 0; width /= 2) {
+        const uint32_t below = count_bits((mask >> index) & (bit(width) - 1));
+        if (skip >= below) {
+            skip -= below;
+            index += width;
+        }
+    }
+    return index;
+}
+
+#endif

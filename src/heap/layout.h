@@ -1,0 +1,273 @@
+/*
+ * Heap layout 1: where everything lies, and what each word means. Programs carry this in their
+ * device code, so any change to it or to the protocols over it needs a new CUDDEV_HEAP_LAYOUT.
+ *
+ *     ... chunk 1 | chunk 0 | ... shard 1 | shard 0 | root | page 0 | page 1 | ...
+ *                                                          ^ base, aligned to a page
+ *
+ * The handle is the base plus a tag that holds the page size and the number of shards. Bookkeeping
+ * grows downwards from the base, so a thread finds any of it without reading memory.
+ *
+ * A page is free (in the pool), a slab of equal slots of one size class, or part of a run that is
+ * one large block. A chunk is 64 pages. Chunk c is row c / shards of shard c % shards, so every
+ * shard's first rows lie low in the heap, and the high end stays whole for large blocks.
+ */
+#ifndef CUDDEV_HEAP_LAYOUT_H
+#define CUDDEV_HEAP_LAYOUT_H
+
+#include "bits.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct cuddev_heap cuddev_heap;
+
+enum {
+    HEAP_LAYOUT = 1,
+    MIN_PAGE_SHIFT = 12,
+    MAX_PAGE_SHIFT = 16,
+    CHUNK_PAGES = 64,
+    SHARD_ROWS = 64,
+    BLOCK_ALIGNMENT = 16,
+    CLASS_COUNT = 40,
+    /* Chunks hold one bit for each 64 bytes. Slabs of smaller slots hold their bitmap themselves.
+     */
+    SMALLEST_CHUNK_TRACKED_SLOT = 64
+};
+
+/* Set n, below CLASS_COUNT, holds the slabs of class n that have freed slots. */
+enum {
+    POOL_SET = CLASS_COUNT, /* free pages */
+    GRANT_SET,              /* feeds that may hold unissued slots: the rows are classes */
+    SET_COUNT
+};
+
+#define NOT_FOUND UINT32_MAX
+
+struct heap_root {
+    uint64_t page_count;
+    uint64_t search_lock;    /* odd while a thread searches for a long run */
+    uint64_t search_verdict; /* of the latest failed search: its lock value, and the longest run */
+    uint64_t search_skip;    /* how many chunks at the top the next search may pass over */
+    uint64_t padding[12];
+};
+
+struct heap_shard {
+    uint64_t feeds[CLASS_COUNT];
+    uint64_t rows[SET_COUNT];   /* the chunks of this shard that have a member of each set */
+    uint64_t shards[SET_COUNT]; /* in every 64th shard: which of the next 64 have such a chunk */
+    uint64_t padding[4];
+};
+
+/* Followed by a bitmap of freed slots for each page. */
+struct heap_chunk {
+    uint64_t members[POOL_SET + 1];
+    uint64_t padding[7];
+    uint64_t states[CHUNK_PAGES];
+};
+
+/* The tag: bits 0-3 layout, 4-6 page shift less the least, 7-10 shard shift, 11 zero. */
+SHARED_INLINE uint32_t heap_tag(const cuddev_heap *heap)
+{
+    return (uint32_t)(uintptr_t)heap & 0xfff;
+}
+
+SHARED_INLINE cuddev_heap *heap_handle(char *base, uint32_t page_shift, uint32_t shard_shift)
+{
+    return (cuddev_heap *)(base +
+                           (HEAP_LAYOUT | (page_shift - MIN_PAGE_SHIFT) << 4 | shard_shift << 7));
+}
+
+/* False for NULL, and for a heap made for a program that carries another allocator. */
+SHARED_INLINE bool heap_is_ours(const cuddev_heap *heap)
+{
+    return (heap_tag(heap) & 0x80f) == HEAP_LAYOUT;
+}
+
+SHARED_INLINE uint32_t heap_page_shift(const cuddev_heap *heap)
+{
+    return MIN_PAGE_SHIFT + (heap_tag(heap) >> 4 & 7);
+}
+
+SHARED_INLINE uint32_t heap_page_bytes(const cuddev_heap *heap)
+{
+    return (uint32_t)1 << heap_page_shift(heap);
+}
+
+SHARED_INLINE uint32_t heap_shard_shift(const cuddev_heap *heap)
+{
+    return heap_tag(heap) >> 7 & 15;
+}
+
+SHARED_INLINE uint32_t heap_shard_count(const cuddev_heap *heap)
+{
+    return (uint32_t)1 << heap_shard_shift(heap);
+}
+
+/* Maps any number, such as a chunk's or a multiprocessor's, to a shard. */
+SHARED_INLINE uint32_t heap_shard_of(const cuddev_heap *heap, uint32_t number)
+{
+    return number & (heap_shard_count(heap) - 1);
+}
+
+SHARED_INLINE uint32_t heap_chunk_in(const cuddev_heap *heap, uint32_t shard, uint32_t row)
+{
+    return row << heap_shard_shift(heap) | shard;
+}
+
+SHARED_INLINE uint32_t chunks_for(uint32_t pages)
+{
+    return (pages + CHUNK_PAGES - 1) / CHUNK_PAGES;
+}
+
+SHARED_INLINE uint32_t page_bitmap_words(uint32_t page_shift)
+{
+    return ((uint32_t)1 << page_shift) / (SMALLEST_CHUNK_TRACKED_SLOT * 64);
+}
+
+SHARED_INLINE uint32_t chunk_record_bytes(uint32_t page_shift)
+{
+    return (uint32_t)(sizeof(struct heap_chunk) +
+                      sizeof(uint64_t) * CHUNK_PAGES * page_bitmap_words(page_shift));
+}
+
+SHARED_INLINE char *heap_base(cuddev_heap *heap)
+{
+    return (char *)heap - heap_tag(heap);
+}
+
+SHARED_INLINE struct heap_root *heap_root_of(cuddev_heap *heap)
+{
+    return (struct heap_root *)heap_base(heap) - 1;
+}
+
+SHARED_INLINE struct heap_shard *heap_shard_at(cuddev_heap *heap, uint32_t shard)
+{
+    return (struct heap_shard *)heap_root_of(heap) - 1 - shard;
+}
+
+SHARED_INLINE struct heap_chunk *heap_chunk_at(cuddev_heap *heap, uint32_t chunk)
+{
+    char *end = (char *)heap_shard_at(heap, heap_shard_count(heap) - 1);
+    return (struct heap_chunk *)(end -
+                                 (size_t)(chunk + 1) * chunk_record_bytes(heap_page_shift(heap)));
+}
+
+SHARED_INLINE char *page_address(cuddev_heap *heap, uint32_t page)
+{
+    return heap_base(heap) + ((size_t)page << heap_page_shift(heap));
+}
+
+SHARED_INLINE uint32_t page_holding(cuddev_heap *heap, const void *block)
+{
+    return (uint32_t)((size_t)((const char *)block - heap_base(heap)) >> heap_page_shift(heap));
+}
+
+SHARED_INLINE uint64_t *page_state(cuddev_heap *heap, uint32_t page)
+{
+    return &heap_chunk_at(heap, page / CHUNK_PAGES)->states[page % CHUNK_PAGES];
+}
+
+/* Size classes: 16 to 128 in steps of 16, then four to each doubling, up to half a page. */
+SHARED_INLINE uint32_t class_for(uint32_t bytes)
+{
+    const uint32_t last = bytes == 0 ? 0 : bytes - 1;
+    const uint32_t step_shift = highest_bit(last | 64) - 2;
+    return (step_shift - 4) * 4 + (last >> step_shift);
+}
+
+SHARED_INLINE uint32_t class_bytes(uint32_t size_class)
+{
+    return size_class < 4 ? (size_class + 1) * 16 : (size_class % 4 + 5) << (size_class / 4 + 3);
+}
+
+/* The part of a slab that holds slots. The rest is its bitmap. */
+SHARED_INLINE uint32_t slab_room(const cuddev_heap *heap, uint32_t size_class)
+{
+    const uint32_t page_bytes = heap_page_bytes(heap);
+    return class_bytes(size_class) < SMALLEST_CHUNK_TRACKED_SLOT
+               ? page_bytes - page_bytes / (BLOCK_ALIGNMENT * 8)
+               : page_bytes;
+}
+
+SHARED_INLINE uint32_t slab_slots(const cuddev_heap *heap, uint32_t size_class)
+{
+    return slab_room(heap, size_class) / class_bytes(size_class);
+}
+
+/*
+ * A page's state: bits 0-7 class + 1 for a slab, 8-31 the length of the run that starts here,
+ * 32-63 the slab's freed slots. That count is signed, because a thread subtracts before it looks
+ * and adds back if it was wrong. For the same reason every other change is an addition too.
+ */
+#define ONE_FREED_SLOT ((uint64_t)1 << 32)
+
+SHARED_INLINE uint64_t slab_state(uint32_t size_class)
+{
+    return (uint64_t)size_class + 1;
+}
+
+SHARED_INLINE uint64_t run_state(uint32_t pages)
+{
+    return (uint64_t)pages << 8;
+}
+
+/* NOT_FOUND unless the page is a slab. */
+SHARED_INLINE uint32_t state_class(uint64_t state)
+{
+    return ((uint32_t)state & 0xff) - 1;
+}
+
+SHARED_INLINE uint32_t state_run_pages(uint64_t state)
+{
+    return (uint32_t)state >> 8;
+}
+
+SHARED_INLINE int32_t state_freed(uint64_t state)
+{
+    return (int32_t)(state >> 32);
+}
+
+/*
+ * A feed hands out tickets for one class on one shard: bits 0-23 a page, 24-30 a number of pages,
+ * 31 the reuse flag, 32-63 the tickets drawn. The low half is the grant, which is one of:
+ *   fresh    ticket n is slot n of the new slabs that start at the page;
+ *   reuse    a ticket sends its holder to the freed slots in the page's shard;
+ *   refusal  no pages and no flag: the heap had nothing to give.
+ */
+#define ONE_TICKET ((uint64_t)1 << 32)
+#define GRANT_PAGE_MASK 0xffffffU
+#define GRANT_REUSE 0x80000000U
+#define REUSE_TICKETS 65536U
+
+SHARED_INLINE uint32_t grant_of(uint32_t page, uint32_t pages)
+{
+    return (page & GRANT_PAGE_MASK) | pages << 24;
+}
+
+SHARED_INLINE uint32_t grant_page(uint32_t grant)
+{
+    return grant & GRANT_PAGE_MASK;
+}
+
+SHARED_INLINE uint32_t grant_pages(uint32_t grant)
+{
+    return grant >> 24 & 0x7f;
+}
+
+SHARED_INLINE uint32_t grant_tickets(uint32_t grant, uint32_t slots)
+{
+    return (grant & GRANT_REUSE) != 0 ? REUSE_TICKETS : grant_pages(grant) * slots;
+}
+
+SHARED_INLINE uint32_t feed_grant(uint64_t feed)
+{
+    return (uint32_t)feed;
+}
+
+SHARED_INLINE uint32_t feed_drawn(uint64_t feed)
+{
+    return (uint32_t)(feed >> 32);
+}
+
+#endif

@@ -1,0 +1,85 @@
+#include "pool.h"
+
+/* The positions at which `length` set bits begin. */
+DEVICE_INLINE uint64_t stretch_starts(uint64_t mask, uint32_t length)
+{
+    for (uint32_t checked = 1; checked < length; checked *= 2)
+        mask &= mask >> min32(checked, length - checked);
+    return mask;
+}
+
+/* Rivals choose at random, but at multiples of their length, so that they leave no gaps. */
+DEVICE_INLINE uint32_t contended_start(uint64_t starts, uint32_t length)
+{
+    uint64_t multiples = 1;
+    for (uint32_t span = length; span < 64; span *= 2)
+        multiples |= multiples << span;
+    multiples = starts & (multiples << lowest_bit(starts));
+    return random_bit(multiples, thread_noise());
+}
+
+/* Returns the mask of the pages taken. */
+DEVICE_INLINE uint64_t take_in_chunk(cuddev_heap *heap, uint32_t chunk, uint32_t least,
+                                     uint32_t most)
+{
+    uint64_t free_pages = load_relaxed(set_members(heap, POOL_SET, chunk));
+    uint64_t kept = 0;
+    for (bool contended = false; kept == 0; contended = true) {
+        const uint64_t starts = stretch_starts(free_pages, least);
+        if (starts == 0)
+            break;
+        const uint32_t start = contended ? contended_start(starts, most) : lowest_bit(starts);
+        const uint64_t wanted = lowest_stretch(free_pages & bit_range(start, most));
+        free_pages = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted);
+        const uint64_t won = free_pages & wanted;
+        free_pages &= ~wanted;
+        if (count_bits(lowest_stretch(won)) >= least)
+            kept = lowest_stretch(won);
+        if (won != kept)
+            set_add(heap, POOL_SET, chunk, won & ~kept);
+    }
+    if (free_pages == 0)
+        set_prune(heap, POOL_SET, chunk);
+    return kept;
+}
+
+DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t least, uint32_t most)
+{
+    struct page_range range = {0, 0};
+    uint64_t rows = load_relaxed(set_rows(heap, POOL_SET, shard));
+    for (; rows != 0 && range.count == 0; rows &= rows - 1) {
+        const uint32_t chunk = heap_chunk_in(heap, shard, lowest_bit(rows));
+        const uint64_t taken = take_in_chunk(heap, chunk, least, most);
+        if (taken != 0) {
+            range.first = chunk * CHUNK_PAGES + lowest_bit(taken);
+            range.count = count_bits(taken);
+        }
+    }
+    return range;
+}
+
+DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    const uint32_t end = first + count;
+    for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES) {
+        const uint32_t chunk = page / CHUNK_PAGES;
+        const uint64_t wanted = bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES));
+        const uint64_t won =
+            atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted) & wanted;
+        if (won != wanted) {
+            if (won != 0)
+                set_add(heap, POOL_SET, chunk, won);
+            pool_give(heap, first, page - first);
+            return false;
+        }
+    }
+    return true;
+}
+
+DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    const uint32_t end = first + count;
+    for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES)
+        set_add(heap, POOL_SET, page / CHUNK_PAGES,
+                bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES)));
+}

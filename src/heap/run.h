@@ -1,0 +1,15 @@
+/* Runs: blocks of more than half a page, which take whole adjacent pages. */
+#ifndef CUDDEV_HEAP_RUN_H
+#define CUDDEV_HEAP_RUN_H
+
+#include "pool.h"
+
+/* The alignment is a power of two. */
+DEVICE void *run_alloc(cuddev_heap *heap, size_t bytes, size_t alignment);
+
+/* Resizes the run of `pages` at `first` in place. Shrinking always succeeds. */
+DEVICE bool run_resize(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes);
+
+DEVICE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages);
+
+#endif

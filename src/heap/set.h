@@ -1,0 +1,42 @@
+/*
+ * Sets of pages, as bitmaps in three levels: a chunk's members, a shard's rows, and the shards.
+ *
+ * The upper levels are hints that may list too much, and readers prune them. They never list too
+ * little for long: who fills an empty word then sets the bit above it, and who clears a bit then
+ * reads the word below again. Both act on that bit with acquire-release, so if the setting comes
+ * first the clearing thread sees the filled word, and if it comes last it stands.
+ */
+#ifndef CUDDEV_HEAP_SET_H
+#define CUDDEV_HEAP_SET_H
+
+#include "layout.h"
+#include "simt.h"
+
+DEVICE_INLINE uint64_t *set_members(cuddev_heap *heap, uint32_t set, uint32_t chunk)
+{
+    return &heap_chunk_at(heap, chunk)->members[set];
+}
+
+DEVICE_INLINE uint64_t *set_rows(cuddev_heap *heap, uint32_t set, uint32_t shard)
+{
+    return &heap_shard_at(heap, shard)->rows[set];
+}
+
+DEVICE void set_list_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row);
+
+/* Returns whether it was listed. The caller then looks again at what the row stands for. */
+DEVICE bool set_unlist_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row);
+
+DEVICE_INLINE void set_add(cuddev_heap *heap, uint32_t set, uint32_t chunk, uint64_t pages)
+{
+    if (atomic_or(set_members(heap, set, chunk), pages) == 0)
+        set_list_row(heap, set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
+}
+
+/* Takes a chunk that was seen empty out of the upper levels. */
+DEVICE void set_prune(cuddev_heap *heap, uint32_t set, uint32_t chunk);
+
+/* The first shard with a listed row, from `start` on and wrapping round, or NOT_FOUND. */
+DEVICE uint32_t set_find_shard(cuddev_heap *heap, uint32_t set, uint32_t start);
+
+#endif

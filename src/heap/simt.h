@@ -1,0 +1,200 @@
+/*
+ * Every warp and atomic primitive that the allocator uses. A host compiler gets the same atomics
+ * from its builtins and the warp from a model in the tests, so sanitizers can run the real logic.
+ *
+ * The atomic_* functions that read and write are acquire-release at device scope, unless their name
+ * gives a weaker order.
+ */
+#ifndef CUDDEV_HEAP_SIMT_H
+#define CUDDEV_HEAP_SIMT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+
+#define DEVICE __device__
+#define DEVICE_INLINE static __device__ __forceinline__
+#define DEVICE_COLD static __device__ __noinline__
+
+/* Before sm_70 an access has no ordering of its own, and fences supply it. */
+#if __CUDA_ARCH__ >= 700
+#define SIMT_ORDER(order) order ".gpu"
+#define SIMT_RELAXED ".relaxed.gpu"
+#define SIMT_FENCE ""
+#else
+#define SIMT_ORDER(order) ""
+#define SIMT_RELAXED ".volatile"
+#define SIMT_FENCE "membar.gl;"
+#endif
+
+#define SIMT_ATOMIC(name, order, instruction, builtin, host_order)                                 \
+    DEVICE_INLINE uint64_t name(uint64_t *word, uint64_t value)                                    \
+    {                                                                                              \
+        uint64_t old;                                                                              \
+        asm volatile(SIMT_FENCE "atom" SIMT_ORDER(order) ".global." instruction                    \
+                                                         " %0, [%1], %2;" SIMT_FENCE               \
+                     : "=l"(old)                                                                   \
+                     : "l"(__cvta_generic_to_global(word)), "l"(value)                             \
+                     : "memory");                                                                  \
+        return old;                                                                                \
+    }
+
+/* Returns whether the word held `expected`, and now holds `value`. */
+DEVICE_INLINE bool atomic_replace(uint64_t *word, uint64_t expected, uint64_t value)
+{
+    uint64_t old;
+    asm volatile(SIMT_FENCE
+                 "atom" SIMT_ORDER(".acq_rel") ".global.cas.b64 %0, [%1], %2, %3;" SIMT_FENCE
+                 : "=l"(old)
+                 : "l"(__cvta_generic_to_global(word)), "l"(expected), "l"(value)
+                 : "memory");
+    return old == expected;
+}
+
+DEVICE_INLINE uint64_t load_relaxed(const uint64_t *word)
+{
+    uint64_t value;
+    asm volatile("ld" SIMT_RELAXED ".global.b64 %0, [%1];"
+                 : "=l"(value)
+                 : "l"(__cvta_generic_to_global(word))
+                 : "memory");
+    return value;
+}
+
+DEVICE_INLINE void store_relaxed(uint64_t *word, uint64_t value)
+{
+    asm volatile("st" SIMT_RELAXED ".global.b64 [%0], %1;"
+                 :
+                 : "l"(__cvta_generic_to_global(word)), "l"(value)
+                 : "memory");
+}
+
+/* The lanes that are executing this call together. */
+DEVICE_INLINE uint32_t warp_active(void)
+{
+    return __activemask();
+}
+
+DEVICE_INLINE uint32_t warp_lane(void)
+{
+    uint32_t lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+/* The only warp primitive that orders memory among the lanes. */
+DEVICE_INLINE void warp_sync(uint32_t lanes)
+{
+    __syncwarp(lanes);
+}
+
+DEVICE_INLINE uint32_t warp_ballot(uint32_t lanes, bool vote)
+{
+    return __ballot_sync(lanes, vote);
+}
+
+DEVICE_INLINE uint32_t warp_read32(uint32_t lanes, uint32_t value, uint32_t source)
+{
+    return __shfl_sync(lanes, value, (int)source);
+}
+
+DEVICE_INLINE uint64_t warp_read64(uint32_t lanes, uint64_t value, uint32_t source)
+{
+    return __shfl_sync(lanes, (unsigned long long)value, (int)source);
+}
+
+/* The lanes that passed the same key. */
+DEVICE_INLINE uint32_t warp_match(uint32_t lanes, uint64_t key)
+{
+#if __CUDA_ARCH__ >= 700
+    return __match_any_sync(lanes, (unsigned long long)key);
+#else
+    uint32_t mine = 0;
+    for (uint32_t left = lanes; left != 0;) {
+        const bool same = warp_read64(lanes, key, (uint32_t)__ffs((int)left) - 1) == key;
+        const uint32_t group = warp_ballot(lanes, same);
+        mine = same ? group : mine;
+        left &= ~group;
+    }
+    return mine;
+#endif
+}
+
+DEVICE_INLINE uint32_t multiprocessor_id(void)
+{
+    uint32_t id;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
+    return id;
+}
+
+/* Differs between threads and between calls. It only spreads contention. */
+DEVICE_INLINE uint32_t thread_noise(void)
+{
+    uint32_t warp, cycles;
+    asm volatile("mov.u32 %0, %%warpid; mov.u32 %1, %%clock;" : "=r"(warp), "=r"(cycles));
+    const uint32_t mixed = ((multiprocessor_id() * 64 + warp) * 32 + warp_lane()) * 0x9e3779b1U;
+    return ((mixed ^ cycles) * 0x85ebca6bU) >> 8;
+}
+
+DEVICE_INLINE void thread_pause(uint32_t nanoseconds)
+{
+#if __CUDA_ARCH__ >= 700
+    __nanosleep(nanoseconds);
+#else
+    (void)nanoseconds;
+#endif
+}
+
+#else
+
+#define CUDDEV_DEVICE
+#define DEVICE
+#define DEVICE_INLINE static inline
+#define DEVICE_COLD static
+
+#define SIMT_ATOMIC(name, order, instruction, builtin, host_order)                                 \
+    static inline uint64_t name(uint64_t *word, uint64_t value)                                    \
+    {                                                                                              \
+        return builtin(word, value, host_order);                                                   \
+    }
+
+static inline bool atomic_replace(uint64_t *word, uint64_t expected, uint64_t value)
+{
+    return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE);
+}
+
+static inline uint64_t load_relaxed(const uint64_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static inline void store_relaxed(uint64_t *word, uint64_t value)
+{
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+
+uint32_t warp_active(void);
+uint32_t warp_lane(void);
+void warp_sync(uint32_t lanes);
+uint32_t warp_ballot(uint32_t lanes, bool vote);
+uint32_t warp_read32(uint32_t lanes, uint32_t value, uint32_t source);
+uint64_t warp_read64(uint32_t lanes, uint64_t value, uint32_t source);
+uint32_t warp_match(uint32_t lanes, uint64_t key);
+uint32_t multiprocessor_id(void);
+uint32_t thread_noise(void);
+void thread_pause(uint32_t nanoseconds);
+
+#endif
+
+SIMT_ATOMIC(atomic_add, ".acq_rel", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
+SIMT_ATOMIC(atomic_add_acquire, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQUIRE)
+SIMT_ATOMIC(atomic_add_relaxed, ".relaxed", "add.u64", __atomic_fetch_add, __ATOMIC_RELAXED)
+SIMT_ATOMIC(atomic_and, ".acq_rel", "and.b64", __atomic_fetch_and, __ATOMIC_ACQ_REL)
+SIMT_ATOMIC(atomic_and_acquire, ".acquire", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)
+SIMT_ATOMIC(atomic_or, ".acq_rel", "or.b64", __atomic_fetch_or, __ATOMIC_ACQ_REL)
+SIMT_ATOMIC(atomic_or_release, ".release", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
+SIMT_ATOMIC(atomic_swap, ".acq_rel", "exch.b64", __atomic_exchange_n, __ATOMIC_ACQ_REL)
+
+#endif
