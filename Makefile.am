@@ -1,0 +1,62 @@
+ACLOCAL_AMFLAGS = -I m4
+include $(top_srcdir)/build-aux/cuddev.am
+
+AM_CPPFLAGS = -I$(top_srcdir)/include
+AM_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNING_CFLAGS)
+AM_NVCCFLAGS = $(WARNING_NVCCFLAGS)
+ARFLAGS = crD
+
+include_HEADERS = include/cuddev.h
+subincludedir = $(includedir)/cuddev
+subinclude_HEADERS = include/cuddev/decl.h include/cuddev/heap.h include/cuddev/status.h
+
+pc_files = libcuddev.pc libcuddev-host.pc libcuddev-lto.pc
+nodist_pkgconfig_DATA = $(pc_files)
+CLEANFILES = $(pc_files)
+
+dist_doc_DATA = README.md LICENSE docs/benchmark.md docs/building.md docs/heap.md docs/linking.md
+EXTRA_DIST = $(pc_files:=.in) quickstart examples
+
+# The device archives
+
+heap_sources = \
+	src/heap/feed.c src/heap/malloc.c src/heap/pool.c src/heap/run.c src/heap/set.c \
+	src/heap/slab.c
+EXTRA_DIST += $(heap_sources)
+noinst_HEADERS = \
+	src/heap/bits.h src/heap/feed.h src/heap/format.h src/heap/layout.h src/heap/pool.h \
+	src/heap/run.h src/heap/set.h src/heap/simt.h src/heap/slab.h
+
+# A kernel with __launch_bounds__(1024, 2) may only call functions of 32 registers. Given to nvcc
+# instead of ptxas, the limit would travel in the LTO IR and cap the user's own kernels.
+CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=32
+
+devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a
+libcuddev_device_a_SOURCES =
+libcuddev_device_a_LIBADD = $(heap_sources:.c=.rdc.o)
+libcuddev_device_lto_a_SOURCES =
+libcuddev_device_lto_a_LIBADD = $(heap_sources:.c=.lto.o)
+
+# The host library
+
+lib_LTLIBRARIES = libcuddev.la
+libcuddev_la_SOURCES = \
+	src/host/census.c src/host/census.h src/host/device.c src/host/device.h src/host/error.h \
+	src/host/format.h src/host/geometry.c src/host/geometry.h src/host/heap.c \
+	src/host/registry.c src/host/registry.h src/host/stats.c src/host/status.c
+libcuddev_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+libcuddev_la_LIBADD = src/host/format.lo libcuddev.dlink.lo $(CUDA_LIBS)
+libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map
+EXTRA_libcuddev_la_DEPENDENCIES = src/host/libcuddev.map
+libcuddev.dlink.lo: src/host/format.lo
+EXTRA_DIST += src/host/format.cu src/host/libcuddev.map
+
+# The .la file would make Libtool add the library's private CUDA runtime to its users' links.
+install-exec-hook:
+	rm -f "$(DESTDIR)$(libdir)/libcuddev.la"
+uninstall-hook:
+	rm -f "$(DESTDIR)$(libdir)"/libcuddev.so* "$(DESTDIR)$(libdir)/libcuddev.a"
+	-rmdir "$(DESTDIR)$(devicelibdir)" "$(DESTDIR)$(subincludedir)" "$(DESTDIR)$(docdir)"
+
+include $(top_srcdir)/bench/Makefile.am.inc
+include $(top_srcdir)/tests/Makefile.am.inc

@@ -1,0 +1,45 @@
+AC_PREREQ([2.71])
+AC_INIT([libcuddev], [0.1.0])
+AC_CONFIG_SRCDIR([include/cuddev.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+dnl The CUDA rules are pattern rules, which need GNU make.
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+CUDDEV_INIT([cuddev])
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+LIBCUDDEV_CHECK_SANITIZER([ASAN], [address,undefined])
+LIBCUDDEV_CHECK_SANITIZER([TSAN], [thread])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNING_CFLAGS='-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes'
+WARNING_CFLAGS="$WARNING_CFLAGS -Wmissing-prototypes -Wold-style-definition -Wvla"
+WARNING_NVCCFLAGS=-Xcompiler=-Wall,-Wextra
+AS_IF([test "$enable_werror" = yes],
+    [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
+     WARNING_NVCCFLAGS="$WARNING_NVCCFLAGS -Werror=all-warnings"])
+AC_SUBST([WARNING_CFLAGS])
+AC_SUBST([WARNING_NVCCFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_RESULT([
+$PACKAGE_STRING
+  prefix:         $prefix
+  C compiler:     $CC $CFLAGS
+  CUDA compiler:  $NVCC $CUDA_HOST_COMPILER $NVCCFLAGS (CUDA $CUDA_VERSION)
+  architectures:  $CUDA_ARCHS
+  links -dlto:    $CUDA_LINKS_LTO
+  rpath in .pc:   $enable_rpath
+  unit tests:     $have_cmocka (they need cmocka)
+])

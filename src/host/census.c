@@ -1,0 +1,61 @@
+#include "census.h"
+
+static uint64_t *copied_state(struct heap_geometry geometry, struct heap_census copy, uint32_t page)
+{
+    return &copy.states[chunks_for(geometry.page_count) - 1 - page / CHUNK_PAGES]
+                       [page % CHUNK_PAGES];
+}
+
+/* A slab counts the slots that its feed has yet to issue as taken. To the user they are free. */
+static void count_unissued_as_freed(struct heap_geometry geometry, struct heap_census copy,
+                                    uint32_t size_class, uint64_t feed)
+{
+    const uint32_t grant = feed_grant(feed);
+    if (grant_pages(grant) == 0 || grant_page(grant) + grant_pages(grant) > geometry.page_count)
+        return;
+    const uint32_t slots = slab_slots(geometry.handle, size_class);
+    for (uint32_t ticket = feed_drawn(feed); ticket < grant_pages(grant) * slots;
+         ticket += slots - ticket % slots)
+        *copied_state(geometry, copy, grant_page(grant) + ticket / slots) +=
+            (slots - ticket % slots) * ONE_FREED_SLOT;
+}
+
+static size_t live_slots(const cuddev_heap *heap, uint64_t state)
+{
+    if (state_class(state) >= CLASS_COUNT)
+        return 0;
+    const int64_t slots = slab_slots(heap, state_class(state));
+    const int64_t freed = state_freed(state) < 0 ? 0 : state_freed(state);
+    return freed < slots ? (size_t)(slots - freed) : 0;
+}
+
+cuddev_heap_stats census_count(struct heap_geometry geometry, struct heap_census copy)
+{
+    const size_t page_bytes = heap_page_bytes(geometry.handle);
+    for (uint32_t shard = 0; shard < heap_shard_count(geometry.handle); shard++)
+        for (uint32_t size_class = 0; size_class < CLASS_COUNT; size_class++)
+            count_unissued_as_freed(geometry, copy, size_class,
+                                    copy.shards[shard].feeds[size_class]);
+
+    cuddev_heap_stats stats = {.capacity_bytes = geometry.page_count * page_bytes};
+    size_t free_bytes = 0;
+    for (uint32_t page = 0; page < geometry.page_count; page++) {
+        const uint64_t state = *copied_state(geometry, copy, page);
+        const size_t slots = live_slots(geometry.handle, state);
+        if (state_run_pages(state) != 0) {
+            stats.live_blocks++;
+            stats.used_bytes += state_run_pages(state) * page_bytes;
+            page += state_run_pages(state) - 1;
+            free_bytes = 0;
+        } else if (slots != 0) {
+            stats.live_blocks += slots;
+            stats.used_bytes += slots * class_bytes(state_class(state));
+            free_bytes = 0;
+        } else {
+            free_bytes += page_bytes;
+            if (free_bytes > stats.largest_free_bytes)
+                stats.largest_free_bytes = free_bytes;
+        }
+    }
+    return stats;
+}

@@ -1,0 +1,19 @@
+/* Records a failure for cuddev_last_error. `call` is the public function that the user called. */
+#ifndef CUDDEV_HOST_ERROR_H
+#define CUDDEV_HOST_ERROR_H
+
+#include <cuda_runtime_api.h>
+#include <cuddev/status.h>
+
+CUDDEV_BEGIN_DECLS
+
+/* Returns `status`. */
+cuddev_status error_report(cuddev_status status, const char *call, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Returns the status that `result` amounts to, and records nothing if it is cudaSuccess. */
+cuddev_status error_check_cuda(cudaError_t result, const char *call, const char *step);
+
+CUDDEV_END_DECLS
+
+#endif

@@ -1,0 +1,18 @@
+#include "format.h"
+
+#include "../heap/format.h"
+
+static __global__ void format_heap(struct heap_geometry geometry)
+{
+    const uint32_t chunk = blockIdx.x * blockDim.x + threadIdx.x;
+    if (chunk < chunks_for(geometry.page_count))
+        format_part(geometry.handle, geometry.page_count, chunk);
+}
+
+cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
+{
+    const uint32_t threads = 32;
+    const uint32_t blocks = (chunks_for(geometry.page_count) + threads - 1) / threads;
+    format_heap<<<blocks, threads, 0, stream>>>(geometry);
+    return cudaGetLastError();
+}
