@@ -1,0 +1,119 @@
+// The allocators that the heap benchmark compares. Kernels get a copy of each, by value.
+#ifndef BENCH_ALLOCATORS_CUH
+#define BENCH_ALLOCATORS_CUH
+
+#include "timing.cuh"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/scan.h>
+
+struct allocator_defaults {
+    static constexpr uint32_t threads = 1U << 20;
+    static constexpr int warm_rounds = 5;
+    static constexpr bool frees = true;
+    static constexpr bool fills = true;
+    void after_round()
+    {
+    }
+};
+
+struct cuddev_allocator : allocator_defaults {
+    cuddev_heap *heap = nullptr;
+
+    static const char *name()
+    {
+        return "libcuddev";
+    }
+    void create(size_t bytes)
+    {
+        must(cuddev_heap_create(&heap, bytes));
+    }
+    void destroy()
+    {
+        cuddev_heap_stats stats;
+        must(cuddev_heap_get_stats(heap, &stats, nullptr));
+        must(cuddev_heap_destroy(heap));
+        if (stats.live_blocks != 0)
+            stop("libcuddev lost blocks");
+    }
+    __device__ void *allocate(size_t bytes) const
+    {
+        return cuddev_malloc(heap, bytes);
+    }
+    __device__ void release(void *block) const
+    {
+        cuddev_free(heap, block);
+    }
+};
+
+// So slow that it gets one round of fewer threads. Its heap cannot be resized or made anew.
+struct cuda_allocator : allocator_defaults {
+    static constexpr uint32_t threads = 1U << 17;
+    static constexpr int warm_rounds = 0;
+    static constexpr bool fills = false;
+
+    static const char *name()
+    {
+        return "CUDA malloc";
+    }
+    void create(size_t bytes)
+    {
+        static const cudaError_t sized = cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes);
+        must(sized);
+    }
+    void destroy()
+    {
+    }
+    __device__ void *allocate(size_t bytes) const
+    {
+        return malloc(bytes);
+    }
+    __device__ void release(void *block) const
+    {
+        free(block);
+    }
+};
+
+// The least that an allocator can do: one atomic for each warp, on one counter.
+struct bump_allocator : allocator_defaults {
+    static constexpr bool frees = false;
+    char *memory = nullptr;
+    unsigned long long *used = nullptr;
+    size_t capacity = 0;
+
+    static const char *name()
+    {
+        return "Bump pointer";
+    }
+    void create(size_t bytes)
+    {
+        capacity = bytes;
+        must(cudaMalloc(&memory, bytes));
+        must(cudaMalloc(&used, sizeof *used));
+        after_round();
+    }
+    void after_round()
+    {
+        must(cudaMemset(used, 0, sizeof *used));
+    }
+    void destroy()
+    {
+        must(cudaFree(memory));
+        must(cudaFree(used));
+    }
+    __device__ void *allocate(size_t bytes) const
+    {
+        const auto warp = cooperative_groups::coalesced_threads();
+        const uint32_t through_me = cooperative_groups::inclusive_scan(warp, uint32_t(bytes));
+        unsigned long long start = 0;
+        if (warp.thread_rank() == warp.size() - 1)
+            start = atomicAdd(used, through_me);
+        const size_t end = warp.shfl(start, int(warp.size()) - 1) + through_me;
+        return end <= capacity ? memory + end - bytes : nullptr;
+    }
+    __device__ void release(void *) const
+    {
+    }
+};
+
+#endif

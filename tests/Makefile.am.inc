@@ -1,0 +1,79 @@
+TEST_EXTENSIONS = .sh .absent
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+
+# The scripts test an installed tree: `make check` installs one here, and `make installcheck` names
+# the real one.
+stage = $(abs_builddir)/tests/stage
+TESTED_LIBDIR = $(stage)/lib
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP TESTED_LIBDIR='$(TESTED_LIBDIR)' \
+	SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' MAKE='$(MAKE)' \
+	PKG_CONFIG='$(PKG_CONFIG)' TEST_NVCC='$(NVCC)' TEST_CC='$(CC)' TEST_CXX='$(CXX)' \
+	CUDA_HOST_COMPILER='$(CUDA_HOST_COMPILER)' CUDA_LDFLAGS='$(CUDA_LDFLAGS)' \
+	CUDA_LINKS_LTO='$(CUDA_LINKS_LTO)' WANTED_RPATH='$(CUDDEV_RPATH)';
+
+check_DATA = tests/staged
+tests/staged: all-am
+	$(AM_V_GEN)rm -rf '$(stage)' && $(MAKE) $(AM_MAKEFLAGS) install DESTDIR= prefix='$(stage)' \
+		exec_prefix='$(stage)' bindir='$(stage)/bin' libdir='$(stage)/lib' \
+		includedir='$(stage)/include' datarootdir='$(stage)/share' datadir='$(stage)/share' \
+		docdir='$(stage)/doc' mandir='$(stage)/man' CUDDEV_RPATH=yes >/dev/null
+.PHONY: tests/staged
+
+installcheck-local:
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTED_LIBDIR='$(libdir)' TESTS='$(installed_tests)' \
+		check_DATA= check_PROGRAMS=
+
+clean-local:
+	rm -rf '$(stage)'
+
+installed_tests = \
+	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
+	tests/link/programs.sh
+script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh
+EXTRA_DIST += $(script_tests) tests/link/sources tests/support
+
+check_PROGRAMS = tests/gpu/heap
+tests_gpu_heap_SOURCES = tests/gpu/heap.cu
+tests_gpu_heap_LDADD = tests/gpu/heap.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
+tests/gpu/heap.dlink.o: tests/gpu/heap.o libcuddev_device.a
+
+TESTS = $(check_PROGRAMS) $(script_tests)
+
+if HAVE_CMOCKA
+unit_cflags = $(AM_CFLAGS) $(CMOCKA_CFLAGS) -pthread
+
+check_PROGRAMS += tests/heap/layout tests/host/errors
+tests_heap_layout_SOURCES = tests/heap/layout.c src/host/geometry.c
+tests_heap_layout_CFLAGS = $(unit_cflags)
+tests_heap_layout_LDADD = $(CMOCKA_LIBS)
+tests_host_errors_CFLAGS = $(unit_cflags)
+tests_host_errors_LDADD = libcuddev.la $(CMOCKA_LIBS)
+
+stress_sources = tests/heap/stress.c tests/heap/warp-model.c tests/heap/warp-model.h \
+	$(heap_sources) src/host/census.c src/host/geometry.c
+if HAVE_ASAN
+check_PROGRAMS += tests/heap/stress-asan
+tests_heap_stress_asan_SOURCES = $(stress_sources)
+tests_heap_stress_asan_CFLAGS = $(unit_cflags) $(ASAN_CFLAGS)
+tests_heap_stress_asan_LDADD = $(CMOCKA_LIBS)
+else
+TESTS += tests/heap/stress-asan.absent
+endif
+if HAVE_TSAN
+check_PROGRAMS += tests/heap/stress-tsan
+tests_heap_stress_tsan_SOURCES = $(stress_sources)
+tests_heap_stress_tsan_CFLAGS = $(unit_cflags) $(TSAN_CFLAGS)
+tests_heap_stress_tsan_LDADD = $(CMOCKA_LIBS)
+else
+TESTS += tests/heap/stress-tsan.absent
+endif
+else
+TESTS += tests/cmocka.absent
+endif
+
+# A test that configure could not provide for is reported as skipped.
+ABSENT_LOG_DRIVER = $(LOG_DRIVER)
+ABSENT_LOG_COMPILER = $(SHELL) -c 'echo "1..0 \# SKIP configure found no support for it"'
+%.absent:
+	@:

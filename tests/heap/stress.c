@@ -1,0 +1,245 @@
+/* The allocator's own source, driven by host threads so that sanitizers can watch it. */
+#include "../../src/heap/simt.h"
+
+#include "../../src/heap/format.h"
+#include "../../src/host/census.h"
+#include "../support/heap-checks.h"
+#include "../support/unit.h"
+#include "warp-model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MEBIBYTE ((size_t)1 << 20)
+enum { HELD_BY_EACH = 64 };
+
+struct fixture {
+    char *memory;
+    struct heap_geometry geometry;
+    size_t capacity;
+    uint32_t threads, launch, size_bits;
+    bool may_fail;
+    size_t fill_bytes;
+    struct held_block held[MODEL_MAX_THREADS][HELD_BY_EACH];
+    void *chains[MODEL_MAX_THREADS];
+};
+
+/* The heap ends where the allocation does, and starts unaligned on bytes that are not zero. */
+static struct fixture *fixture_create(size_t bytes)
+{
+    struct fixture *fixture = calloc(1, sizeof *fixture);
+    fixture->memory = malloc(bytes + 3);
+    memset(fixture->memory, 0xa5, bytes / 64);
+    fixture->geometry = geometry_plan(fixture->memory + 3, bytes);
+    for (uint32_t chunk = 0; chunk < chunks_for(fixture->geometry.page_count); chunk++)
+        format_part(fixture->geometry.handle, fixture->geometry.page_count, chunk);
+    fixture->capacity =
+        (size_t)fixture->geometry.page_count * heap_page_bytes(fixture->geometry.handle);
+    return fixture;
+}
+
+static cuddev_heap_stats stats_of(const struct fixture *fixture)
+{
+    cuddev_heap *heap = fixture->geometry.handle;
+    const uint32_t chunks = chunks_for(fixture->geometry.page_count);
+    const struct heap_census copy = {.states = malloc(chunks * sizeof *copy.states),
+                                     .shards = heap_shard_at(heap, heap_shard_count(heap) - 1)};
+    for (uint32_t chunk = 0; chunk < chunks; chunk++)
+        memcpy(copy.states[chunks - 1 - chunk], heap_chunk_at(heap, chunk)->states,
+               sizeof *copy.states);
+    const cuddev_heap_stats stats = census_count(fixture->geometry, copy);
+    free(copy.states);
+    return stats;
+}
+
+static int edge_cases(void *argument, uint32_t thread)
+{
+    const struct fixture *fixture = argument;
+    (void)thread;
+    return check_edge_cases(fixture->geometry.handle, fixture->capacity);
+}
+
+static void expect_empty_and_destroy(struct fixture *fixture)
+{
+    const cuddev_heap_stats stats = stats_of(fixture);
+    assert_int_equal(stats.live_blocks, 0);
+    assert_int_equal(stats.largest_free_bytes, fixture->capacity);
+    assert_int_equal(model_launch(edge_cases, fixture, 1, 1), 0);
+    free(fixture->memory);
+    free(fixture);
+}
+
+/* Each launch hands every block to another thread. */
+static int random_steps(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    struct held_block *held = fixture->held[(thread + fixture->launch) % fixture->threads];
+    uint64_t random = (uint64_t)fixture->launch << 32 | thread;
+    int line = 0;
+    for (int step = 0; step < 1500 && line == 0; step++)
+        line = random_step(fixture->geometry.handle, &held[next_random(&random) % HELD_BY_EACH],
+                           &random, fixture->size_bits, fixture->may_fail);
+    return line;
+}
+
+/* The lanes of a warp allocate and free together, in a few classes so that they share atomics. */
+static int warp_steps(void *argument, uint32_t thread)
+{
+    static const size_t sizes[] = {16, 48, 2048, 2048, 2048, 2048, 600, 70000};
+    struct fixture *fixture = argument;
+    cuddev_heap *heap = fixture->geometry.handle;
+    uint64_t random = (uint64_t)fixture->launch << 32 | thread;
+    int line = 0;
+    for (uint32_t step = 0; step < 4 * HELD_BY_EACH; step++) {
+        struct held_block *held = &fixture->held[thread][step * 7 % HELD_BY_EACH];
+        if (held->block != NULL && !is_stamped(held->block, held->bytes, held->bytes, held->owner))
+            line = __LINE__;
+        model_branch(held->block == NULL ? 0 : held->bytes <= heap_page_bytes(heap) / 2 ? 1 : 2);
+        cuddev_free(heap, held->block);
+
+        held->bytes = sizes[(step % 2 == 0 ? step / 2 : next_random(&random)) % 8];
+        model_branch(held->bytes <= heap_page_bytes(heap) / 2);
+        held->block = cuddev_malloc(heap, held->bytes);
+        held->owner = next_random(&random);
+        if (held->block != NULL)
+            stamp(held->block, held->bytes, held->owner);
+        else if (!fixture->may_fail)
+            line = __LINE__;
+    }
+    return line;
+}
+
+static int release_all(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    int line = 0;
+    for (int index = 0; index < HELD_BY_EACH && line == 0; index++)
+        line = release_held(fixture->geometry.handle, &fixture->held[thread][index]);
+    return line;
+}
+
+static void stress(model_kernel *kernel, uint32_t lanes, size_t bytes, uint32_t size_bits,
+                   bool may_fail)
+{
+    struct fixture *fixture = fixture_create(bytes);
+    fixture->threads = 8;
+    fixture->size_bits = size_bits;
+    fixture->may_fail = may_fail;
+    for (; fixture->launch < 4; fixture->launch++)
+        assert_int_equal(model_launch(kernel, fixture, fixture->threads / lanes, lanes), 0);
+
+    size_t live = 0;
+    for (uint32_t thread = 0; thread < fixture->threads; thread++)
+        for (int index = 0; index < HELD_BY_EACH; index++)
+            live += fixture->held[thread][index].block != NULL;
+    assert_int_not_equal(live, 0);
+    assert_int_equal(stats_of(fixture).live_blocks, live);
+    assert_int_equal(model_launch(release_all, fixture, fixture->threads, 1), 0);
+    expect_empty_and_destroy(fixture);
+}
+
+static void roomy_heaps_never_refuse(void **state)
+{
+    (void)state;
+    stress(random_steps, 1, MEBIBYTE, 10, false);
+    stress(random_steps, 1, 300 * MEBIBYTE, 17, false);
+}
+
+static void full_heaps_refuse_and_recover(void **state)
+{
+    (void)state;
+    stress(random_steps, 1, MEBIBYTE, 16, true);
+    stress(random_steps, 1, 5 * MEBIBYTE + 12345, 19, true);
+}
+
+static void lanes_allocate_and_free_together(void **state)
+{
+    (void)state;
+    stress(warp_steps, MODEL_MAX_LANES, MEBIBYTE, 0, true);
+    stress(warp_steps, MODEL_MAX_LANES, 128 * MEBIBYTE, 0, false);
+}
+
+static int fill(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    for (void **block; (block = cuddev_malloc(fixture->geometry.handle, fixture->fill_bytes));) {
+        *block = fixture->chains[thread];
+        fixture->chains[thread] = block;
+    }
+    return 0;
+}
+
+static int free_every_other(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    for (void **link = &fixture->chains[thread]; link != NULL && *link != NULL; link = *link) {
+        void **block = *link;
+        *link = *block;
+        cuddev_free(fixture->geometry.handle, block);
+    }
+    return 0;
+}
+
+static void fill_thin_and_refill(struct fixture *fixture, size_t bytes)
+{
+    fixture->fill_bytes = bytes;
+    for (int round = 0; round < 2; round++) {
+        model_launch(fill, fixture, 8, 1);
+        assert_in_range(stats_of(fixture).live_blocks * bytes, fixture->capacity / 100 * 98,
+                        fixture->capacity);
+        model_launch(free_every_other, fixture, 8, 1);
+    }
+    for (int round = 0; round < 20; round++)
+        model_launch(free_every_other, fixture, 8, 1);
+}
+
+static void memory_is_reused_within_and_between_classes(void **state)
+{
+    (void)state;
+    struct fixture *small = fixture_create(MEBIBYTE);
+    for (size_t bytes = 16; bytes <= 4096; bytes *= 4)
+        fill_thin_and_refill(small, bytes);
+    expect_empty_and_destroy(small);
+
+    struct fixture *sharded = fixture_create(256 * MEBIBYTE);
+    for (size_t bytes = 8192; bytes <= 2 * MEBIBYTE; bytes *= 4)
+        fill_thin_and_refill(sharded, bytes);
+    expect_empty_and_destroy(sharded);
+}
+
+/* One block in a hundred lives on. Were their pages not reused, they would pin the whole heap. */
+static int keep_a_few(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    (void)thread;
+    for (size_t made = 0; made < 4 * fixture->capacity / 32; made++) {
+        void *block = cuddev_malloc(fixture->geometry.handle, 32);
+        EXPECT(block != NULL);
+        if (made % 100 != 0)
+            cuddev_free(fixture->geometry.handle, block);
+    }
+    return 0;
+}
+
+static void survivors_do_not_pin_the_heap(void **state)
+{
+    (void)state;
+    struct fixture *fixture = fixture_create(MEBIBYTE);
+    assert_int_equal(model_launch(keep_a_few, fixture, 1, 1), 0);
+    assert_in_range(stats_of(fixture).largest_free_bytes, fixture->capacity / 10 * 9,
+                    fixture->capacity);
+    free(fixture->memory);
+    free(fixture);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(roomy_heaps_never_refuse),
+        cmocka_unit_test(full_heaps_refuse_and_recover),
+        cmocka_unit_test(lanes_allocate_and_free_together),
+        cmocka_unit_test(memory_is_reused_within_and_between_classes),
+        cmocka_unit_test(survivors_do_not_pin_the_heap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

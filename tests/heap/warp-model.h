@@ -1,0 +1,18 @@
+/* Runs threads as the lanes of small warps, behind the primitives that src/heap/simt.h declares. */
+#ifndef TESTS_WARP_MODEL_H
+#define TESTS_WARP_MODEL_H
+
+#include <stdint.h>
+
+enum { MODEL_MAX_LANES = 4, MODEL_MAX_THREADS = 16 };
+
+/* Returns 0, or the line that failed. */
+typedef int model_kernel(void *argument, uint32_t thread);
+
+/* Returns the result of a thread that failed, or 0. Each warp has a multiprocessor of its own. */
+int model_launch(model_kernel *kernel, void *argument, uint32_t warps, uint32_t lanes);
+
+/* Every lane of a warp calls this. Those that pass the same branch go on together. */
+void model_branch(uint32_t branch);
+
+#endif

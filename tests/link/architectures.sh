@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# The one nvcc line links for every architecture that the toolkit lists.
+# shellcheck source=tests/support/link.sh
+. "$SOURCE_DIR/tests/support/link.sh"
+
+default=$(nvcc --dryrun -c app.cu 2>&1 | sed -n 's/.*-arch=sm_\([0-9]*\).*/\1/p' | head -n 1)
+listed=$(nvcc --list-gpu-code | sed 's/sm_//')
+newest=$(sort -n <<<"$listed" | tail -n 1)
+
+no_arch() {
+    need_arch "$default"
+    one_line
+}
+builds_and_runs "no -arch" no_arch
+
+for_arch() {
+    need_arch "$1"
+    if [ "${1%[af]}" = "$(gpu_arch)" ]; then
+        one_line -arch="sm_$1"
+    else
+        one_line -arch="sm_$1" -DBUILT_FOR_ANOTHER_GPU
+    fi
+}
+for each in $listed 90a; do
+    builds_and_runs "sm_$each" for_arch "$each"
+done
+
+several() {
+    need_arch 75
+    need_arch "$newest"
+    one_line -gencode arch=compute_75,code=sm_75 -gencode arch=compute_86,code=sm_86 \
+        -gencode arch=compute_90a,code=sm_90a -gencode arch=compute_75,code=compute_75 \
+        -gencode "arch=compute_$newest,code=compute_$newest"
+}
+builds_and_runs "several -gencode flags" several
+
+tight_bounds() {
+    need_arch 90
+    one_line -arch=sm_90 '-DKERNEL_BOUNDS=__launch_bounds__(1024\,2)' -DBUILT_FOR_ANOTHER_GPU \
+        --resource-usage 2>usage.log
+    expect_text 'used (2[0-9]|3[0-2]) registers' usage.log
+}
+builds_and_runs "launch bounds (1024, 2) on sm_90" tight_bounds

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Builds with -dlto, against the plain archive and against the one with LTO IR.
+# shellcheck source=tests/support/link.sh
+. "$SOURCE_DIR/tests/support/link.sh"
+
+with_lto() {
+    [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
+    all="--cflags --libs $1"
+    shift
+    "$@" "$arch" -dlto
+}
+
+for package in libcuddev libcuddev-lto; do
+    builds_and_runs "$package, -dlto" with_lto $package one_line
+    builds_and_runs "$package, -dlto -maxrregcount" with_lto $package one_line -maxrregcount=48
+done
+builds_and_runs "libcuddev, -dlto --use_fast_math" with_lto libcuddev one_line --use_fast_math
+builds_and_runs "libcuddev-lto, -dlto with launch bounds" with_lto libcuddev-lto one_line \
+    '-DKERNEL_BOUNDS=__launch_bounds__(1024\,2)'
+builds_and_runs "libcuddev-lto without -dlto" with_flags "--cflags --libs libcuddev-lto" \
+    nvcc "$arch" app.cu -o app
+
+not_capped() {
+    with_flags "$all" nvcc "$@" -shared -Xcompiler -fPIC --resource-usage hungry.cu 2>usage.log
+    expect_text 'used (1[0-9][0-9]|2[0-9][0-9]) registers' usage.log
+}
+check "libcuddev-lto leaves the user's registers alone" with_lto libcuddev-lto not_capped

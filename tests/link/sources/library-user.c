@@ -1,0 +1,6 @@
+int library_main(void);
+
+int main(void)
+{
+    return library_main();
+}

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Sourced by the link tests, which build from the installed tree with nothing but pkg-config.
+
+# shellcheck source=tests/support/tap.sh
+. "$SOURCE_DIR/tests/support/tap.sh"
+cp "$SOURCE_DIR"/tests/link/sources/* .
+
+all="--cflags --libs libcuddev"
+archs=$($PKG_CONFIG --variable=cuda_archs libcuddev | tr -d '\134')
+
+# Whether the archive was configured with code that links into sm_$1.
+archive_serves() {
+    local wanted=${1%[af]} name have
+    for name in $archs; do
+        have=${name#*_}
+        case $name in
+        *[af]) [ "$have" = "$1" ] && return ;;
+        compute_*) ((have <= wanted)) && return ;;
+        *) ((have <= wanted && have / 10 == wanted / 10)) && return ;;
+        esac
+    done
+    return 1
+}
+
+need_arch() {
+    archive_serves "$1" || skip "the library was not configured for sm_$1"
+}
+
+# The flag for tests that are not about architectures: the GPU's, or else the archive's newest.
+arch=$(gpu_arch)
+arch=-arch=sm_${arch:-${archs##*_}}
+
+# Programs exit with 77 once they have started and found no GPU that they have code for.
+run_app() {
+    [ -e app ] || skip "it was not built"
+    [ "$WANTED_RPATH" = yes ] || export LD_LIBRARY_PATH=$TESTED_LIBDIR
+    ./app
+}
+
+# builds_and_runs NAME COMMAND...: the command writes ./app.
+builds_and_runs() {
+    local name=$1
+    shift
+    rm -f app
+    check "$name: links" "$@"
+    check "$name: runs" run_app
+}
+
+# The one line of the README, with the user's own flags added.
+one_line() {
+    with_flags "$all" nvcc "$@" app.cu -o app
+}

@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# Sourced by the test scripts. It reports TAP, and gives each script a scratch folder to work in.
+# The environment comes from AM_TESTS_ENVIRONMENT.
+
+unset LD_LIBRARY_PATH
+export LC_ALL=C
+export PKG_CONFIG_PATH=$TESTED_LIBDIR/pkgconfig
+scratch=$(mktemp -d)
+cd "$scratch" || exit 1
+tap_count=0
+trap 'echo "1..$tap_count"; rm -rf "$scratch"' EXIT
+
+# check NAME COMMAND...
+# The command stops at its first failure. Status 77 is a skip, whose reason is its last line.
+check() {
+    local name=$1 status
+    shift
+    (
+        set -e
+        "$@"
+    ) >"$scratch/check.log" 2>&1 </dev/null
+    status=$?
+    tap_count=$((tap_count + 1))
+    case $status in
+    0) echo "ok $tap_count - $name" ;;
+    77) echo "ok $tap_count - $name # SKIP $(tail -n 1 "$scratch/check.log")" ;;
+    *)
+        echo "not ok $tap_count - $name"
+        tail -n 40 "$scratch/check.log" | sed 's/^/# /'
+        ;;
+    esac
+}
+
+skip() {
+    echo "$1"
+    exit 77
+}
+
+fail() {
+    echo "$1"
+    exit 1
+}
+
+# expect_text PATTERN FILE, and its opposite. The pattern is an extended regular expression.
+expect_text() {
+    grep -Eq -e "$1" "$2" || fail "$(cat "$2")"$'\n'"expected: $1"
+}
+
+expect_no_text() {
+    ! grep -E -e "$1" "$2" || fail "not expected: $1"
+}
+
+# refuses PATTERN COMMAND...
+refuses() {
+    local pattern=$1
+    shift
+    ! "$@" >"$scratch/refusal.log" 2>&1 || fail "it succeeded: $*"
+    expect_text "$pattern" "$scratch/refusal.log"
+}
+
+# The compilers that configure found. Each may be several words.
+# shellcheck disable=SC2086
+nvcc() { command $TEST_NVCC $CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets "$@"; }
+# shellcheck disable=SC2086
+cc() { command $TEST_CC "$@"; }
+# shellcheck disable=SC2086
+cxx() { command $TEST_CXX "$@"; }
+
+# with_flags "PKG-CONFIG ARGUMENTS" COMMAND...: the command, followed by what pkg-config prints.
+with_flags() {
+    local query=$1 flags
+    shift
+    # shellcheck disable=SC2086
+    flags=$($PKG_CONFIG $query)
+    # shellcheck disable=SC2086
+    "$@" $flags
+}
+
+gpu_arch() {
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -dc 0-9
+}
