@@ -19,9 +19,8 @@ EXTRA_DIST = $(pc_files:=.in) quickstart examples
 
 # The device archives
 
-heap_sources = \
-	src/heap/feed.c src/heap/malloc.c src/heap/pool.c src/heap/run.c src/heap/set.c \
-	src/heap/slab.c
+heap_slow_sources = src/heap/feed.c src/heap/pool.c src/heap/run.c src/heap/set.c src/heap/slab.c
+heap_sources = src/heap/malloc.c $(heap_slow_sources)
 EXTRA_DIST += $(heap_sources)
 noinst_HEADERS = \
 	src/heap/bits.h src/heap/feed.h src/heap/format.h src/heap/layout.h src/heap/pool.h \
@@ -35,7 +34,9 @@ devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a
 libcuddev_device_a_SOURCES =
 libcuddev_device_a_LIBADD = $(heap_sources:.c=.rdc.o)
 libcuddev_device_lto_a_SOURCES =
-libcuddev_device_lto_a_LIBADD = $(heap_sources:.c=.lto.o)
+# Only the fast paths get IR. Compiled without their limit, the slow paths would take a user's
+# kernel past the 64 registers that a block of 1024 threads can have.
+libcuddev_device_lto_a_LIBADD = src/heap/malloc.lto.o $(heap_slow_sources:.c=.rdc.o)
 
 # The host library
 

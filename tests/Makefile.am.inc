@@ -17,7 +17,7 @@ tests/staged: all-am
 	$(AM_V_GEN)rm -rf '$(stage)' && $(MAKE) $(AM_MAKEFLAGS) install DESTDIR= prefix='$(stage)' \
 		exec_prefix='$(stage)' bindir='$(stage)/bin' libdir='$(stage)/lib' \
 		includedir='$(stage)/include' datarootdir='$(stage)/share' datadir='$(stage)/share' \
-		docdir='$(stage)/doc' mandir='$(stage)/man' CUDDEV_RPATH=yes >/dev/null
+		docdir='$(stage)/doc' mandir='$(stage)/man' LIBTOOLFLAGS=--no-warnings >/dev/null
 .PHONY: tests/staged
 
 installcheck-local:

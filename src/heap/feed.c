@@ -7,11 +7,6 @@ enum {
     LONGEST_PAUSE_NS = 2048
 };
 
-DEVICE_INLINE uint64_t *feed_at(cuddev_heap *heap, uint32_t shard, uint32_t size_class)
-{
-    return &heap_shard_at(heap, shard)->feeds[size_class];
-}
-
 DEVICE_INLINE uint32_t grant_shard(const cuddev_heap *heap, uint32_t grant)
 {
     return heap_shard_of(heap, grant_page(grant) / CHUNK_PAGES);
@@ -131,28 +126,14 @@ DEVICE_INLINE bool await_renewal(const uint64_t *feed, uint32_t spent, uint32_t 
     }
 }
 
-/* Returns the feed's word as it would have been, had the lanes drawn one after another. */
-DEVICE_INLINE uint64_t draw(uint32_t lanes, uint64_t *feed)
+DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class, uint32_t callers,
+                         uint64_t drawn)
 {
-    const uint32_t group = warp_match(lanes, (uintptr_t)feed);
-    const uint32_t rank = count_bits(group & (bit(warp_lane()) - 1));
-    uint64_t seen = 0;
-    if (rank == 0)
-        seen = atomic_add_acquire(feed, count_bits(group) * ONE_TICKET);
-    warp_sync(lanes);
-    return warp_read64(lanes, seen, lowest_bit(group)) + rank * ONE_TICKET;
-}
-
-DEVICE void *feed_alloc(cuddev_heap *heap, uint32_t size_class)
-{
-    const uint32_t shard = heap_shard_of(heap, multiprocessor_id());
     const uint32_t slots = slab_slots(heap, size_class);
-    const uint32_t callers = warp_active();
     uint32_t refusals = 0;
     void *block = NULL;
 
-    for (uint32_t lanes = callers; (lanes & bit(warp_lane())) != 0;) {
-        const uint64_t drawn = draw(lanes, feed_at(heap, shard, size_class));
+    for (uint32_t lanes = callers;; drawn = feed_draw(lanes, feed_at(heap, shard, size_class))) {
         const uint32_t grant = feed_grant(drawn);
         const uint32_t ticket = feed_drawn(drawn);
 
@@ -170,14 +151,15 @@ DEVICE void *feed_alloc(cuddev_heap *heap, uint32_t size_class)
             refusals +=
                 await_renewal(feed_at(heap, shard, size_class), grant, grant_tickets(grant, slots));
         } else if (ticket < grant_pages(grant) * slots) {
-            block =
-                slot_address(heap, size_class, grant_page(grant) + ticket / slots, ticket % slots);
+            block = fresh_slot(heap, size_class, drawn);
         } else if (ticket < grant_tickets(grant, slots)) {
             block = slab_reuse(heap, size_class, grant_shard(heap, grant));
             if (block == NULL)
                 draw_rest(feed_at(heap, shard, size_class), grant, REUSE_TICKETS);
         }
         lanes = warp_ballot(lanes, block == NULL && refusals < REFUSALS_TO_FAIL);
+        if ((lanes & bit(warp_lane())) == 0)
+            break;
     }
     warp_sync(callers);
     return block;

@@ -15,14 +15,18 @@ builds_and_runs "no -arch" no_arch
 
 for_arch() {
     need_arch "$1"
-    if [ "${1%[af]}" = "$(gpu_arch)" ]; then
-        one_line -arch="sm_$1"
-    else
-        one_line -arch="sm_$1" -DBUILT_FOR_ANOTHER_GPU
-    fi
+    one_line -arch="sm_$1"
+}
+runs_for_arch() {
+    local gpu
+    gpu=$(gpu_arch)
+    [[ -z $gpu || $1 = "${gpu}a" || ($1 != *a && $1 -le $gpu) ]] || skip "this GPU is sm_$gpu"
+    run_app
 }
 for each in $listed 90a; do
-    builds_and_runs "sm_$each" for_arch "$each"
+    rm -f app
+    check "sm_$each: links" for_arch "$each"
+    check "sm_$each: runs" runs_for_arch "$each"
 done
 
 several() {
@@ -36,8 +40,10 @@ builds_and_runs "several -gencode flags" several
 
 tight_bounds() {
     need_arch 90
-    one_line -arch=sm_90 '-DKERNEL_BOUNDS=__launch_bounds__(1024\,2)' -DBUILT_FOR_ANOTHER_GPU \
+    one_line -arch=sm_90 '-DKERNEL_BOUNDS=__launch_bounds__(1024\,2)' \
         --resource-usage 2>usage.log
     expect_text 'used (2[0-9]|3[0-2]) registers' usage.log
 }
-builds_and_runs "launch bounds (1024, 2) on sm_90" tight_bounds
+rm -f app
+check "launch bounds (1024, 2) on sm_90: links" tight_bounds
+check "launch bounds (1024, 2) on sm_90: runs" runs_for_arch 90

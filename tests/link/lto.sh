@@ -20,8 +20,12 @@ builds_and_runs "libcuddev-lto, -dlto with launch bounds" with_lto libcuddev-lto
 builds_and_runs "libcuddev-lto without -dlto" with_flags "--cflags --libs libcuddev-lto" \
     nvcc "$arch" app.cu -o app
 
-not_capped() {
-    with_flags "$all" nvcc "$@" -shared -Xcompiler -fPIC --resource-usage hungry.cu 2>usage.log
-    expect_text 'used (1[0-9][0-9]|2[0-9][0-9]) registers' usage.log
+# uses_registers PATTERN SOURCE FLAG...
+uses_registers() {
+    with_flags "$all" nvcc "${@:2}" --resource-usage -o counted >usage.log 2>&1
+    expect_text "used ($1) registers" usage.log
 }
-check "libcuddev-lto leaves the user's registers alone" with_lto libcuddev-lto not_capped
+check "libcuddev-lto does not cap the user's registers" \
+    with_lto libcuddev-lto uses_registers '[12][0-9][0-9]' hungry.cu
+check "libcuddev-lto leaves room for a block of 1024 threads" \
+    with_lto libcuddev-lto uses_registers '[2-5][0-9]|6[0-4]' app.cu

@@ -30,7 +30,7 @@ need_arch() {
 arch=$(gpu_arch)
 arch=-arch=sm_${arch:-${archs##*_}}
 
-# Programs exit with 77 once they have started and found no GPU that they have code for.
+# Programs exit with 77 once they have started and found no GPU.
 run_app() {
     [ -e app ] || skip "it was not built"
     [ "$WANTED_RPATH" = yes ] || export LD_LIBRARY_PATH=$TESTED_LIBDIR

@@ -17,3 +17,8 @@ extern "C" __global__ void hungry(cuddev_heap *heap, const float *in, float **ou
     for (int index = 0; index < COUNT; index++)
         (*out)[index] = values[index];
 }
+
+int main()
+{
+    hungry<<<1, 1>>>(nullptr, nullptr, nullptr, 0);
+}

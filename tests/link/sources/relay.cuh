@@ -50,11 +50,7 @@ static inline int relay_run_leg(relay *state)
     if (result == cudaSuccess)
         return 0;
     std::puts(cudaGetErrorString(result));
-#ifdef BUILT_FOR_ANOTHER_GPU
-    return result == cudaErrorNoKernelImageForDevice ? RELAY_SKIPPED : 1;
-#else
     return 1;
-#endif
 }
 
 typedef int relay_leg(relay *state);
