@@ -78,6 +78,11 @@ AS_IF([test -z "$CUDA_VERSION"],
 Install the CUDA Toolkit, version 12 or 13. Then put its bin folder on PATH, or name it with
 --with-cuda=DIR, CUDA_HOME=DIR or NVCC=PROGRAM.])])
 AC_MSG_RESULT([$NVCC (CUDA $CUDA_VERSION)])
+AS_CASE([$cuddev_tried], [CUDA_HOME=*],
+    [AS_IF([test ! -d "$CUDA_HOME"],
+        [AC_MSG_ERROR([CUDA_HOME=$CUDA_HOME is not a folder. Correct it, or unset it to use $NVCC.])],
+        [test ! -e "$CUDA_HOME/bin/nvcc"],
+        [AC_MSG_WARN([CUDA_HOME=$CUDA_HOME has no bin/nvcc, so the one on PATH is used])])])
 AS_IF([test "${CUDA_VERSION%.*}" -lt 12],
     [AC_MSG_ERROR([$NVCC is from CUDA $CUDA_VERSION, and 12 or later is needed.
 Name a newer toolkit with --with-cuda=DIR.])])
@@ -163,6 +168,9 @@ for cuddev_name in $CUDA_ARCHS; do
     AS_VAR_APPEND([CUDA_GENCODE], [" -gencode=arch=compute_$cuddev_arch,code=$cuddev_name"])
     : "${CUDA_GENCODE_LTO:=-gencode=arch=compute_$cuddev_arch,code=lto_$cuddev_arch}"
 done
+_CUDDEV_TRY_NVCC([--dryrun -dc $CUDA_GENCODE], [],
+    [AC_MSG_ERROR([nvcc refuses this mix of architectures. It said:
+$cuddev_said])])
 AC_SUBST([CUDA_ARCHS])dnl
 AC_SUBST([CUDA_GENCODE])dnl
 AC_SUBST([CUDA_GENCODE_LTO])dnl

@@ -27,8 +27,8 @@ DEVICE_INLINE size_t granules_for(size_t bytes)
     return (bytes + sizeof(granule) - 1) / sizeof(granule);
 }
 
-DEVICE_INLINE void copy_block(granule *__restrict__ to, const granule *__restrict__ from,
-                              size_t bytes)
+/* It goes upwards, so the two may overlap if `to` is the lower. */
+DEVICE_INLINE void copy_block(granule *to, const granule *from, size_t bytes)
 {
     for (size_t index = 0; index < granules_for(bytes); index++)
         to[index] = from[index];
@@ -103,9 +103,16 @@ DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
     }
 
     void *moved = cuddev_malloc(heap, bytes);
+    if (moved == NULL && bytes <= held)
+        return block;
+    /* Long runs lie at the top of the heap, so where there is no room for a copy it is below. */
+    const bool overlaps = moved == NULL && state_class(state) == NOT_FOUND;
+    if (overlaps)
+        moved = run_grow_down(heap, page, state_run_pages(state), bytes);
     if (moved == NULL)
-        return bytes <= held ? block : NULL;
+        return NULL;
     copy_block((granule *)moved, (const granule *)block, bytes < held ? bytes : held);
-    cuddev_free(heap, block);
+    if (!overlaps)
+        cuddev_free(heap, block);
     return moved;
 }

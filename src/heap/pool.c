@@ -58,9 +58,21 @@ DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t l
     return range;
 }
 
+DEVICE_INLINE bool all_free(cuddev_heap *heap, uint32_t first, uint32_t end)
+{
+    for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES)
+        if ((bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES)) &
+             ~load_relaxed(set_members(heap, POOL_SET, page / CHUNK_PAGES))) != 0)
+            return false;
+    return true;
+}
+
 DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t end = first + count;
+    /* A claim hides pages from others until it is undone, so one that cannot succeed is not begun. */
+    if (!all_free(heap, first, end))
+        return false;
     for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES) {
         const uint32_t chunk = page / CHUNK_PAGES;
         const uint64_t wanted = bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES));

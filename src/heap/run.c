@@ -176,6 +176,19 @@ DEVICE bool run_resize(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t
     return true;
 }
 
+DEVICE void *run_grow_down(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes)
+{
+    const uint32_t added = pages_for(heap, bytes) - pages;
+    if (added > first)
+        return NULL;
+    feed_recall_all(heap);
+    if (!pool_claim(heap, first - added, added))
+        return NULL;
+    atomic_add_relaxed(page_state(heap, first), 0 - run_state(pages));
+    atomic_add_relaxed(page_state(heap, first - added), run_state(pages + added));
+    return page_address(heap, first - added);
+}
+
 DEVICE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages)
 {
     atomic_add_relaxed(page_state(heap, first), 0 - run_state(pages));

@@ -10,6 +10,9 @@ DEVICE void *run_alloc(cuddev_heap *heap, size_t bytes, size_t alignment);
 /* Resizes the run of `pages` at `first` in place. Shrinking always succeeds. */
 DEVICE bool run_resize(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes);
 
+/* Grows the run into the free pages below it, and returns its new start, or NULL. */
+DEVICE void *run_grow_down(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes);
+
 DEVICE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages);
 
 #endif

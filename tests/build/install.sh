@@ -57,3 +57,13 @@ header_dependencies() {
     expect_no_text 'pool.rdc.o' rebuild.log
 }
 check "device code is rebuilt when a header changes, and only then" header_dependencies
+
+reconfigured() {
+    (cd build && ../source/configure --with-cuda-arch=90-real NVCC="$TEST_NVCC" \
+        NVCCFLAGS="$CUDA_HOST_COMPILER" CPPFLAGS="-I$PWD/../old -DTEXT='\"a, b\"'")
+    make_here libcuddev_device.a >again.log
+    expect_text 'NVCC +src/heap/pool.rdc.o' again.log
+}
+mkdir -p old/cuddev
+echo '#error an installed header was preferred' >old/cuddev/heap.h
+check "new settings rebuild device code, from the source's own headers" reconfigured

@@ -232,6 +232,41 @@ static void survivors_do_not_pin_the_heap(void **state)
     free(fixture);
 }
 
+/* One thread asks again and again for room that a block at the top of the heap denies it. */
+static int grow_in_vain_or_allocate(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    cuddev_heap *heap = fixture->geometry.handle;
+    for (int round = 0; round < 3000; round++) {
+        if (thread == 0) {
+            EXPECT(cuddev_realloc(heap, fixture->chains[0], fixture->capacity - MEBIBYTE) == NULL);
+        } else {
+            void *block = cuddev_malloc(heap, 8 * MEBIBYTE);
+            EXPECT(block != NULL);
+            cuddev_free(heap, block);
+        }
+    }
+    return 0;
+}
+
+static int pin_both_ends(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    fixture->chains[thread] =
+        cuddev_malloc(fixture->geometry.handle, thread == 0 ? 65536 : 2 * MEBIBYTE);
+    return fixture->chains[thread] == NULL;
+}
+
+static void a_failing_realloc_starves_nobody(void **state)
+{
+    (void)state;
+    struct fixture *fixture = fixture_create(64 * MEBIBYTE);
+    assert_int_equal(model_launch(pin_both_ends, fixture, 2, 1), 0);
+    assert_int_equal(model_launch(grow_in_vain_or_allocate, fixture, 2, 1), 0);
+    free(fixture->memory);
+    free(fixture);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -240,6 +275,7 @@ int main(void)
         cmocka_unit_test(lanes_allocate_and_free_together),
         cmocka_unit_test(memory_is_reused_within_and_between_classes),
         cmocka_unit_test(survivors_do_not_pin_the_heap),
+        cmocka_unit_test(a_failing_realloc_starves_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

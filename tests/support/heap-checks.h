@@ -189,6 +189,15 @@ THREAD_CODE int check_resizing_in_place(cuddev_heap *heap, size_t capacity)
     cuddev_free(heap, other);
     EXPECT(cuddev_realloc(heap, block, capacity) == block);
     cuddev_free(heap, block);
+
+    block = cuddev_malloc(heap, capacity / 16 * 9);
+    EXPECT(block != NULL);
+    stamp(block, capacity / 16 * 9, 3);
+    /* One thread moves the bytes, which would take too long in a large heap. */
+    if (capacity < (size_t)1 << 27)
+        block = cuddev_realloc(heap, block, capacity / 16 * 15);
+    EXPECT(block != NULL && is_stamped(block, capacity / 16 * 9, capacity, 3));
+    cuddev_free(heap, block);
     return 0;
 }
 
