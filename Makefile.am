@@ -14,7 +14,8 @@ pc_files = libcuddev.pc libcuddev-host.pc libcuddev-lto.pc
 nodist_pkgconfig_DATA = $(pc_files)
 CLEANFILES = $(pc_files)
 
-dist_doc_DATA = README.md LICENSE docs/benchmark.md docs/building.md docs/heap.md docs/linking.md
+dist_doc_DATA = README.md LICENSE docs/benchmark.md docs/building.md docs/command.md \
+	docs/findings.md docs/formats.md docs/heap.md docs/linking.md
 EXTRA_DIST = $(pc_files:=.in) quickstart examples
 
 # The device archives
@@ -59,5 +60,6 @@ uninstall-hook:
 	rm -f "$(DESTDIR)$(libdir)"/libcuddev.so* "$(DESTDIR)$(libdir)/libcuddev.a"
 	-rmdir "$(DESTDIR)$(devicelibdir)" "$(DESTDIR)$(subincludedir)" "$(DESTDIR)$(docdir)"
 
+include $(top_srcdir)/src/Makefile.am.inc
 include $(top_srcdir)/bench/Makefile.am.inc
 include $(top_srcdir)/tests/Makefile.am.inc

@@ -15,6 +15,17 @@ CUDDEV_INIT([cuddev])
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 
+AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools],
+    [build the library without the cuddev command @<:@default: build it if its libraries are found@:>@])])
+AS_IF([test "$enable_tools" != no],
+    [PKG_CHECK_MODULES([TOOLS], [glib-2.0 >= 2.68 jansson libelf liblz4 libzstd], [enable_tools=yes],
+        [tools_problem='the cuddev command needs GLib 2.68, Jansson, libelf, LZ4 and Zstandard.
+On Debian: apt-get install libglib2.0-dev libjansson-dev libelf-dev liblz4-dev libzstd-dev'
+         AS_IF([test "$enable_tools" = yes], [AC_MSG_ERROR([$tools_problem])])
+         AC_MSG_WARN([$tools_problem])
+         enable_tools=no])])
+AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
 LIBCUDDEV_CHECK_SANITIZER([ASAN], [address,undefined])
@@ -41,5 +52,6 @@ $PACKAGE_STRING
   architectures:  $CUDA_ARCHS
   links -dlto:    $CUDA_LINKS_LTO
   rpath in .pc:   $enable_rpath
+  cuddev command: $enable_tools
   unit tests:     $have_cmocka (they need cmocka)
 ])

@@ -8,3 +8,8 @@ bench/heap.dlink.o: bench/heap.o libcuddev_device.a
 bench: bench/heap
 	bench/heap
 .PHONY: bench
+
+EXTRA_DIST += bench/command.sh
+bench-command: cuddev
+	PATH="$$(dirname $(lastword $(NVCC))):$$PATH" $(srcdir)/bench/command.sh ./cuddev
+.PHONY: bench-command

@@ -6,7 +6,9 @@ SH_LOG_DRIVER = $(LOG_DRIVER)
 # the real one.
 stage = $(abs_builddir)/tests/stage
 TESTED_LIBDIR = $(stage)/lib
+TESTED_BINDIR = $(stage)/bin
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP TESTED_LIBDIR='$(TESTED_LIBDIR)' \
+	TESTED_BINDIR='$(TESTED_BINDIR)' \
 	SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' MAKE='$(MAKE)' \
 	PKG_CONFIG='$(PKG_CONFIG)' TEST_NVCC='$(NVCC)' TEST_CC='$(CC)' TEST_CXX='$(CXX)' \
 	CUDA_HOST_COMPILER='$(CUDA_HOST_COMPILER)' CUDA_LDFLAGS='$(CUDA_LDFLAGS)' \
@@ -22,7 +24,7 @@ tests/staged: all-am
 
 installcheck-local:
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTED_LIBDIR='$(libdir)' TESTS='$(installed_tests)' \
-		check_DATA= check_PROGRAMS=
+		TESTED_BINDIR='$(bindir)' check_DATA= check_PROGRAMS=
 
 clean-local:
 	rm -rf '$(stage)'
@@ -39,6 +41,16 @@ tests_gpu_heap_LDADD = tests/gpu/heap.dlink.o libcuddev_device.a libcuddev.la $(
 tests/gpu/heap.dlink.o: tests/gpu/heap.o libcuddev_device.a
 
 TESTS = $(check_PROGRAMS) $(script_tests)
+
+command_tests = \
+	tests/doctor/agreement.sh tests/doctor/cmake.sh tests/doctor/commands.sh \
+	tests/doctor/linking.sh tests/doctor/ls.sh tests/doctor/reach.sh tests/fuzz/run.sh
+EXTRA_DIST += $(command_tests) tests/doctor/sources tests/fuzz/commands.c tests/fuzz/files.c
+if TOOLS
+TESTS += $(command_tests)
+else
+TESTS += tests/command.absent
+endif
 
 if HAVE_CMOCKA
 unit_cflags = $(AM_CFLAGS) $(CMOCKA_CFLAGS) -pthread

@@ -70,7 +70,8 @@ DEVICE_INLINE bool all_free(cuddev_heap *heap, uint32_t first, uint32_t end)
 DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t end = first + count;
-    /* A claim hides pages from others until it is undone, so one that cannot succeed is not begun. */
+    /* A claim hides pages from others until it is undone, so one that cannot succeed is not begun.
+     */
     if (!all_free(heap, first, end))
         return false;
     for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES) {

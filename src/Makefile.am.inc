@@ -1,0 +1,31 @@
+# The cuddev command. The library depends on none of this.
+
+if TOOLS
+bin_PROGRAMS = cuddev
+dist_man_MANS = docs/cuddev.1
+endif
+cuddev_CFLAGS = $(AM_CFLAGS) $(TOOLS_CFLAGS)
+# The C++ runtime is for its demangler.
+cuddev_LDADD = $(TOOLS_LIBS) -lstdc++
+
+cuddev_SOURCES = \
+	src/cli/cli.h src/cli/doctor.c src/cli/ls-json.c src/cli/ls-table.c src/cli/ls.c \
+	src/cli/ls.h src/cli/main.c src/cli/output.c
+cuddev_SOURCES += \
+	src/doctor/catalogue.c src/doctor/catalogue.h src/doctor/cmake.c src/doctor/command.c \
+	src/doctor/command.h src/doctor/device-link.c src/doctor/device-link.h src/doctor/doctor.h \
+	src/doctor/examine.c src/doctor/examine.h src/doctor/fixes.c src/doctor/fixes.h \
+	src/doctor/host-link.c src/doctor/host-link.h src/doctor/link.c src/doctor/link.h \
+	src/doctor/parse-host.c src/doctor/parse-nvcc.c src/doctor/parser.h src/doctor/process.c \
+	src/doctor/process.h src/doctor/response.c src/doctor/rule-command-line.c \
+	src/doctor/rule-compatibility.c src/doctor/rule-compile.c src/doctor/rule-conflicts.c \
+	src/doctor/rule-host-libraries.c src/doctor/rule-host-objects.c src/doctor/rule-limits.c \
+	src/doctor/rule-output.c src/doctor/rule-process.c src/doctor/rule-registration.c \
+	src/doctor/rule-undefined.c src/doctor/rules.h src/doctor/support.c src/doctor/support.h \
+	src/doctor/toolkit.c
+cuddev_SOURCES += \
+	src/objects/arch.c src/objects/arch.h src/objects/archive.c src/objects/binary.c \
+	src/objects/code.c src/objects/cubin.c src/objects/elf.c src/objects/fatbin.c \
+	src/objects/host-symbols.c src/objects/host.c src/objects/model.h src/objects/module.c \
+	src/objects/names.c src/objects/names.h src/objects/ptx.c src/objects/readers.h \
+	src/objects/span.h

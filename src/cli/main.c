@@ -1,0 +1,44 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static const char usage[] =
+    "Usage: cuddev COMMAND [ARGUMENT]...\n"
+    "Explains and mends links of CUDA device code. It needs no GPU.\n"
+    "\n"
+    "  ls        list the device code in files\n"
+    "  doctor    name the cause of a failed or broken link, and a fix\n"
+    "\n"
+    "'cuddev COMMAND --help' says more, and 'cuddev --version' gives the version.\n";
+
+static int dispatch(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*run)(int argc, char **argv);
+    } subcommands[] = {{"ls", ls_main}, {"doctor", doctor_main}};
+
+    if (argc < 2) {
+        fputs(usage, stderr);
+        return EXIT_TROUBLE;
+    }
+    for (size_t index = 0; index < G_N_ELEMENTS(subcommands); index++)
+        if (strcmp(argv[1], subcommands[index].name) == 0)
+            return subcommands[index].run(argc - 1, argv + 1);
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
+        fputs(usage, stdout);
+    else if (strcmp(argv[1], "--version") == 0)
+        puts("cuddev " PACKAGE_VERSION);
+    else
+        return complain("there is no command '%s'. Try 'cuddev --help'.", argv[1]);
+    return EXIT_HEALTHY;
+}
+
+int main(int argc, char **argv)
+{
+    const int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain("cannot write the output: %s", g_strerror(errno));
+    return status;
+}

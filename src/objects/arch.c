@@ -1,0 +1,36 @@
+#include "arch.h"
+
+#include <glib.h>
+
+struct arch arch_parse(const char *text)
+{
+    const char *underscore = strchr(text, '_');
+    if (underscore == NULL || !g_ascii_isdigit(underscore[1]))
+        return (struct arch){0};
+    char *end;
+    const guint64 number = g_ascii_strtoull(underscore + 1, &end, 10);
+    return (struct arch){(unsigned)MIN(number, 99999),
+                         (char)(*end == 'a' || *end == 'f' ? *end : 0)};
+}
+
+struct arch_name arch_name(enum code_kind kind, struct arch arch)
+{
+    static const char *const prefixes[] = {"sm", "compute", "lto", "unknown"};
+    struct arch_name name;
+    g_snprintf(name.text, sizeof name.text, "%s_%u%.1s", prefixes[kind], arch.number, &arch.suffix);
+    return name;
+}
+
+bool arch_equal(struct arch a, struct arch b)
+{
+    return a.number == b.number && a.suffix == b.suffix;
+}
+
+bool arch_serves(enum code_kind kind, struct arch code, struct arch target)
+{
+    if (kind == CODE_UNKNOWN || code.number > target.number)
+        return false;
+    if (code.suffix == 'a')
+        return code.number == target.number;
+    return code.number / 10 == target.number / 10 || (kind != CODE_MACHINE && code.suffix != 'f');
+}

@@ -1,0 +1,106 @@
+/* Finds the device code in a host object, shared library or executable. */
+#include "readers.h"
+
+enum { WRAPPER_BYTES = 24, WRAPPER_DEVICE_LINKED = 2 };
+
+/*
+ * The section names each relocatable module in the order of their fatbins, and has "def ID" for
+ * each module that a device link covers. Code compiled without -rdc has a fixed word.
+ */
+static void read_module_ids(struct unit *unit, struct span names, GPtrArray *own_ids)
+{
+    while (names.size != 0) {
+        const char *name = (const char *)names.data;
+        const size_t length = strnlen(name, names.size);
+        if (length == names.size)
+            break;
+        if (g_str_has_prefix(name, "def "))
+            g_ptr_array_add(unit->linked_ids, (char *)name + strlen("def "));
+        else if (length != 0 && strcmp(name, "__NV_MODULE_ID") != 0)
+            g_ptr_array_add(own_ids, (char *)name);
+        names = span_from(names, length + 1);
+    }
+}
+
+static void read_dynamic(struct unit *unit, const struct section *section)
+{
+    Elf_Data *data = elf_getdata(section->handle, NULL);
+    GElf_Dyn entry;
+    for (int index = 0; gelf_getdyn(data, index, &entry) != NULL; index++) {
+        if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0)
+            unit->kind = FILE_EXECUTABLE;
+        char *text = elf_strptr(unit->elf, section->header.sh_link, entry.d_un.d_val);
+        if (entry.d_tag == DT_NEEDED && text != NULL)
+            g_ptr_array_add(unit->needed, text);
+        else if (entry.d_tag == DT_SONAME)
+            unit->soname = text;
+        else if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
+            unit->run_path = text;
+    }
+}
+
+static void name_modules(struct unit *unit, const GPtrArray *own_ids)
+{
+    unsigned relocatable = 0, next = 0;
+    FOR_EACH (struct module, module, unit->modules)
+        relocatable += module->state == MODULE_RELOCATABLE;
+    FOR_EACH (struct module, module, unit->modules)
+        if (module->state == MODULE_RELOCATABLE && relocatable == own_ids->len)
+            module->id = own_ids->pdata[next++];
+}
+
+/* Each fatbin has a wrapper that points to it, and whose version tells a device link's output. */
+static void mark_device_links(struct unit *unit, struct span wrappers,
+                              const struct section *finished)
+{
+    /* In an object the pointers are still zero, and all its finished code is of one kind. */
+    for (uint64_t offset = 0; offset < wrappers.size; offset += WRAPPER_BYTES) {
+        if (span_u32(wrappers, offset + 4) != WRAPPER_DEVICE_LINKED)
+            continue;
+        const uint64_t address = span_number(wrappers, offset + 8, 8);
+        FOR_EACH (struct module, module, unit->modules)
+            if (module->state != MODULE_RELOCATABLE &&
+                (address == 0 || address - finished->header.sh_addr ==
+                                     (uint64_t)(module->fatbin.data - finished->bytes.data)))
+                module->state = MODULE_DEVICE_LINKED;
+    }
+}
+
+bool host_read(struct unit *unit, GError **error)
+{
+    GElf_Ehdr header;
+    unit->elf = elf_open(unit->bytes, &header, error);
+    if (unit->elf == NULL)
+        return false;
+    if (header.e_type != ET_REL && header.e_type != ET_DYN && header.e_type != ET_EXEC)
+        return objects_fail(error, OBJECTS_UNSUPPORTED, "an ELF file of type %u", header.e_type);
+    if (header.e_type != ET_REL)
+        unit->kind = header.e_type == ET_DYN ? FILE_SHARED_LIBRARY : FILE_EXECUTABLE;
+
+    g_autoptr(GPtrArray) own_ids = g_ptr_array_new();
+    struct span wrappers = {0};
+    struct section finished = {0};
+    for (struct section section = {0}; section_next(unit->elf, &section);) {
+        const bool relocatable = strcmp(section.name, "__nv_relfatbin") == 0;
+        if (relocatable || strcmp(section.name, ".nv_fatbin") == 0) {
+            finished = relocatable ? finished : section;
+            if (!fatbin_read(unit, section.bytes,
+                             relocatable ? MODULE_RELOCATABLE : MODULE_WHOLE_PROGRAM, error))
+                return false;
+        } else if (strcmp(section.name, "__nv_module_id") == 0) {
+            read_module_ids(unit, section.bytes, own_ids);
+        } else if (strcmp(section.name, ".nvFatBinSegment") == 0) {
+            wrappers = section.bytes;
+        } else if (strcmp(section.name, ".nvHRKE") == 0) {
+            unit->launched = section.bytes;
+        } else if (g_str_has_prefix(section.name, ".gnu.lto_.symtab")) {
+            unit->host_lto_cuda = span_after(section.bytes, "__cudaRegister").size != 0;
+            unit->host_lto_relocatable = span_after(section.bytes, REGISTER_PREFIX).size != 0;
+        } else if (section.header.sh_type == SHT_DYNAMIC) {
+            read_dynamic(unit, &section);
+        }
+    }
+    name_modules(unit, own_ids);
+    mark_device_links(unit, wrappers, &finished);
+    return true;
+}

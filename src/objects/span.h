@@ -1,0 +1,63 @@
+/* A view of bytes from a file that may lie about its sizes. */
+#ifndef CUDDEV_OBJECTS_SPAN_H
+#define CUDDEV_OBJECTS_SPAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct span {
+    const uint8_t *data;
+    uint64_t size;
+};
+
+/* Every bounds check of every parser is this one. */
+static inline bool span_slice(struct span whole, uint64_t offset, uint64_t size, struct span *part)
+{
+    if (offset > whole.size || size > whole.size - offset)
+        return false;
+    *part = (struct span){size == 0 ? NULL : whole.data + offset, size};
+    return true;
+}
+
+/* Empty if the offset is past the end. */
+static inline struct span span_from(struct span whole, uint64_t offset)
+{
+    struct span rest = {0};
+    span_slice(whole, offset, whole.size - offset, &rest);
+    return rest;
+}
+
+/* A little-endian number of up to 8 bytes, or 0 if it is out of bounds. */
+static inline uint64_t span_number(struct span whole, uint64_t offset, unsigned bytes)
+{
+    struct span part;
+    uint64_t value = 0;
+    if (span_slice(whole, offset, bytes, &part))
+        while (bytes-- != 0)
+            value = value << 8 | part.data[bytes];
+    return value;
+}
+
+static inline uint32_t span_u32(struct span whole, uint64_t offset)
+{
+    return (uint32_t)span_number(whole, offset, 4);
+}
+
+static inline bool span_starts_with(struct span whole, const char *text)
+{
+    struct span part;
+    return span_slice(whole, 0, strlen(text), &part) && part.data != NULL &&
+           memcmp(part.data, text, part.size) == 0;
+}
+
+/* What follows the first occurrence of the text. Empty if there is none. */
+static inline struct span span_after(struct span whole, const char *text)
+{
+    const uint8_t *found =
+        whole.data == NULL ? NULL : memmem(whole.data, whole.size, text, strlen(text));
+    return span_from(whole,
+                     found == NULL ? whole.size : (uint64_t)(found - whole.data) + strlen(text));
+}
+
+#endif

@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Sourced by the tests of the cuddev command. Each case starts in a folder of its own, which holds
+# the sources, and lib.o, app.o and entry.o (app.cu with entry() for main) compiled with -dc.
+
+# shellcheck source=tests/support/tap.sh
+. "$SOURCE_DIR/tests/support/tap.sh"
+
+# Printed fixes name plain nvcc and cuddev, and the doctor must be given real programs.
+unset -f nvcc cc cxx
+PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+export NVCC_PREPEND_FLAGS="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets"
+unset MAKEFLAGS
+
+arch=$(gpu_arch)
+arch=-arch=sm_${arch:-90}
+runtime_dir=${CUDA_LDFLAGS#-L}
+# shellcheck disable=SC2034 # for the scripts that source this
+runtime=("-L${runtime_dir:-/usr/lib}" -lcudadevrt -lcudart_static -ldl -lrt -lpthread)
+
+dc() {
+    nvcc "$arch" -dc -Xcompiler -fPIC "$@"
+}
+
+mkdir common
+cp "$SOURCE_DIR"/tests/doctor/sources/* common
+(cd common && dc lib.cu app.cu && dc -DENTRY=entry app.cu -o entry.o && cc -c main.c &&
+    ar rcs libtriple.a lib.o) >&2
+
+in_fresh_folder() {
+    rm -rf case
+    cp -a common case
+    cd case || return
+    "$@"
+}
+
+# scenario FUNCTION: runs it as a test. If it leaves a program ./app, running that is another.
+scenario() {
+    check "${1//_/ } ${*:2}" in_fresh_folder "$@"
+    [ ! -x case/app ] || check "${1//_/ } ${*:2}: the program runs" env -C case LD_LIBRARY_PATH=. ./app
+}
+
+# finds STATUS FINDING ARGUMENT...: `cuddev doctor` exits so, and has this one finding and no other.
+finds() {
+    local expected=$1 finding=$2 status=0
+    shift 2
+    cuddev doctor "$@" >said.txt 2>&1 || status=$?
+    cat said.txt
+    [ "$status" = "$expected" ] || fail "exit status $status"
+    [ "$(grep -Eo '^(error|warning|note)\[[^]]*\]' said.txt | xargs)" = "$finding" ] ||
+        fail "expected only: $finding"
+}
+
+diagnoses() {
+    finds 1 "error[$1]" -- "${@:2}"
+}
+
+is_healthy() {
+    finds 0 '' -- "$@"
+}
+
+says() {
+    expect_text "$1" said.txt
+}
+
+printed_fix() {
+    sed -n '/^  fix: /,$s/^  fix:  \|^        //p' said.txt
+}
+
+# Pastes the printed fix into a shell. Its last command must then be healthy.
+fix_works() {
+    printed_fix | sed '$s/^/cuddev doctor -- /' >fix.sh
+    expect_text '^cuddev doctor -- [^#]' fix.sh
+    sh -ex fix.sh >fixed.txt 2>&1 || fail "$(cat fixed.txt)"
+    expect_no_text '^(error|note)\[' fixed.txt
+}
+
+mends() {
+    diagnoses "$@"
+    fix_works
+}
+
+# need_toolkit NVCC_OLDER|NVCC_NEWER
+need_toolkit() {
+    [ -x "${!1:-}" ] || skip "$1 names no nvcc of another toolkit"
+}
+
+need_lto() {
+    [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
+}
