@@ -1,0 +1,59 @@
+/* A compile or link command, as the compiler itself would understand it. */
+#ifndef CUDDEV_DOCTOR_COMMAND_H
+#define CUDDEV_DOCTOR_COMMAND_H
+
+#include "support.h"
+
+enum tool { TOOL_UNKNOWN, TOOL_NVCC, TOOL_NVLINK, TOOL_HOST, TOOL_LIBTOOL };
+enum action { ACTION_LINK, ACTION_DEVICE_LINK, ACTION_COMPILE, ACTION_OTHER };
+enum operand_kind { OPERAND_FILE, OPERAND_SOURCE, OPERAND_LIBRARY, OPERAND_FOLDER };
+
+/* Some words of the command. */
+struct place {
+    unsigned first, count;
+};
+
+struct operand {
+    enum operand_kind kind;
+    const char *text; /* a path, or what follows -l */
+    struct place place;
+    bool for_device, for_host; /* which linkers are given it */
+    bool static_only, whole_archive;
+    unsigned group; /* the same for all between --start-group and --end-group; else 0 */
+};
+
+struct option_use {
+    const char *name; /* as written, without its value */
+    struct place place;
+};
+
+struct command {
+    GPtrArray *words; /* from the compiler's name on, with response files expanded */
+    enum tool tool;
+    enum action action;
+    const char *output;
+    GPtrArray *operands;
+    GPtrArray *options;       /* nvcc's */
+    GPtrArray *compile_flags; /* all that is needed to compile its sources again */
+    GPtrArray *run_path;
+    const char *nvlink_arch, *nvvm_path;
+    bool names_arch, relocatable, lto, shared, all_cuda, links_libstdcxx;
+    bool no_device_link, no_cudadevrt, no_cudart;
+    const GPtrArray *libtool_words; /* the command that Libtool made this one from, or NULL */
+};
+
+enum tool tool_named(const char *program);
+
+/* Passes over launchers such as ccache. NULL on trouble with a response file. */
+struct command *command_parse(struct doctor *doctor, const GPtrArray *words);
+
+/* A copy of the words, in which `replacement` (or nothing) stands for the place. */
+GPtrArray *words_replace(struct doctor *doctor, const GPtrArray *words, struct place place,
+                         const GPtrArray *replacement);
+
+/* The command's line, after words_replace. */
+const char *command_edited(struct doctor *doctor, const struct command *command, struct place place,
+                           const GPtrArray *replacement);
+struct place command_end(const struct command *command);
+
+#endif

@@ -1,0 +1,43 @@
+/* What nvlink makes of a link's inputs, for one architecture. */
+#ifndef CUDDEV_DOCTOR_DEVICE_LINK_H
+#define CUDDEV_DOCTOR_DEVICE_LINK_H
+
+#include "link.h"
+
+struct member {
+    struct module *module;
+    struct image *image; /* NULL if it has no code for the target */
+    const struct device_code *code;
+};
+
+/* A symbol, and where it stands. */
+struct mention {
+    const struct device_symbol *symbol;
+    const struct member *member;
+};
+
+struct device_link {
+    struct link *link;
+    struct arch target;
+    GPtrArray *members;
+    GHashTable *definitions; /* struct mention, by name; a strong one wins */
+    GHashTable *linked_by;   /* the unit whose device link already covers a module, by its id */
+    bool opaque;             /* some member is LTO IR alone, whose symbols cannot be read */
+};
+
+struct device_link device_link_new(struct link *link, struct arch target);
+void device_link_clear(struct device_link *device);
+
+/* The definition that a symbol stands for. Its symbol is NULL if there is none. */
+struct mention device_link_resolve(const struct device_link *device, struct mention use);
+
+/* All that the roots lead to, the roots and undefined symbols included. The caller frees it. */
+GArray *device_link_reach(const struct device_link *device, const GArray *roots);
+
+/* The kernels, or else the functions whose address is taken. The caller frees it. */
+GArray *device_link_roots(const struct device_link *device, bool kernels);
+
+/* The driver supplies these when it loads the code. */
+bool is_driver_symbol(const char *name);
+
+#endif

@@ -1,0 +1,262 @@
+/* A device symbol is needed, and its definition is out of the device linker's reach. */
+#include "fixes.h"
+#include "process.h"
+#include "rules.h"
+
+const char *describe_need(const struct link *link, const struct unit *user,
+                          const struct device_symbol *symbol)
+{
+    static const char *const verbs[] = {"calls", "launches", "uses"};
+    return say(link->doctor, "%s %s %s", unit_label(link, user), verbs[symbol->kind],
+               pretty(link->doctor, symbol->name));
+}
+
+static GPtrArray *fix_shared_definition(struct link *link, struct finding *finding,
+                                        struct sighting sighting)
+{
+    struct doctor *doctor = link->doctor;
+    const char *path = unit_path(link, sighting.unit), *name = base_name(path);
+    const char *version = strstr(name, ".so");
+    const char *archive =
+        say(doctor, "%.*s_device.a",
+            (int)(version != NULL ? (size_t)(version - name) : strlen(name)), name);
+    if (sighting.whereabouts == FOUND_NOT_RELOCATABLE) {
+        advise(doctor, finding, "first build %s again, from objects compiled with -rdc=true", path);
+        fix_cmake_property(link, finding, path, "CUDA_SEPARABLE_COMPILATION ON");
+    }
+    append(finding->fix,
+           shell_line(doctor, words_of(doctor, "cuddev", "import", "-o", archive, path, NULL)));
+    append(finding->cmake_fix, say(doctor, "add_library(%s STATIC ...)  # in place of SHARED",
+                                   cmake_target(doctor, path)));
+    fix_cmake_property(link, finding, path, "CUDA_RESOLVE_DEVICE_SYMBOLS OFF");
+    return words_of(doctor, archive, NULL);
+}
+
+GPtrArray *fix_definition(struct link *link, struct finding *finding, struct sighting sighting)
+{
+    const char *path = unit_path(link, sighting.unit);
+    GPtrArray *inputs = new_list(link->doctor);
+    if (sighting.unit->kind == FILE_SHARED_LIBRARY) {
+        inputs = fix_shared_definition(link, finding, sighting);
+    } else {
+        GPtrArray *flags = arch_flags(link);
+        append(flags, "-dc");
+        fix_recompile(link, finding, sighting.unit, flags);
+        fix_cmake_property(link, finding, path, "CUDA_SEPARABLE_COMPILATION ON");
+    }
+    if (link_input_of(link, sighting.unit) == NULL)
+        append(inputs, path);
+    return inputs;
+}
+
+static const char *why_nvlink_misses(const struct input *input)
+{
+    if (input == NULL)
+        return "it is not on the command line; device code must go to the device link as well as "
+               "to the host link";
+    if (!input->operand->for_device)
+        return "what is passed through -Xlinker, -Xcompiler or -Wl, reaches only the host linker";
+    return input->operand->text[0] == ':' ? "nvlink ignores -l:NAME"
+                                          : "nvlink searches the folders given to it with -L or "
+                                            "LIBRARY_PATH, and never the system's";
+}
+
+void report_not_device_linked(struct link *link, const char *need, struct unit *unit)
+{
+    struct doctor *doctor = link->doctor;
+    const struct input *input = link_input_of(link, unit);
+    const char *path = unit_path(link, unit);
+    struct finding *finding =
+        report(doctor, SEVERITY_ERROR, "input-not-device-linked", path,
+               "%s, which is in %s, but the device linker is not given that file", need,
+               unit_label(link, unit));
+    if (finding == NULL)
+        return;
+    name_file(finding, path);
+    append(finding->notes, why_nvlink_misses(input));
+
+    /* Words that hold more than this one file must stay. */
+    struct place place = place_for_input(link);
+    if (input != NULL &&
+        strchr(link->command->words
+                   ->pdata[input->operand->place.first + input->operand->place.count - 1],
+               ',') == NULL)
+        place = input->operand->place;
+    fix_edit(link, finding, place, words_of(doctor, path, NULL));
+    if (link->command->output != NULL)
+        append(finding->cmake_fix,
+               say(doctor, "target_link_libraries(%s PRIVATE %s)",
+                   cmake_target(doctor, link->command->output), cmake_target(doctor, path)));
+}
+
+static bool is_lto_only(const struct device_link *device, const struct module *module)
+{
+    const struct image *image =
+        module_image_for(module, device->target, device->link->command->lto);
+    return image != NULL && image->kind == CODE_LTO;
+}
+
+/* The symbol is sound, so the fault lies in how its file reaches nvlink. */
+static void report_linkable(const struct device_link *device, const char *need,
+                            struct sighting sighting)
+{
+    struct link *link = device->link;
+    const struct input *input = link_input_of(link, sighting.unit);
+    struct module *module = sighting.module;
+    if (module == NULL && sighting.unit->modules->len != 0)
+        module = sighting.unit->modules->pdata[0];
+    const struct unit *early = module == NULL || module->id == NULL
+                                   ? NULL
+                                   : g_hash_table_lookup(device->linked_by, module->id);
+    if (input == NULL || !input->for_device)
+        report_not_device_linked(link, need, sighting.unit);
+    else if (early != NULL)
+        report_early_device_link(link, say(link->doctor, "%s in %s", need, sighting.unit->name),
+                                 early);
+    else if (module != NULL && !is_lto_only(device, module))
+        report_no_code(link, SEVERITY_ERROR, module, device->target, need);
+}
+
+static struct finding *report_wrong_build(struct link *link, const char *need,
+                                          struct sighting sighting)
+{
+    const char *label = unit_label(link, sighting.unit);
+    const bool shared = sighting.unit->kind == FILE_SHARED_LIBRARY;
+    struct finding *finding =
+        shared ? report(link->doctor, SEVERITY_ERROR, "device-code-in-shared-library", label,
+                        "%s, which only %s defines", need, label)
+               : report(link->doctor, SEVERITY_ERROR, "definition-not-relocatable", label,
+                        "%s, but %s, which defines it, was compiled without -rdc", need, label);
+    if (finding == NULL)
+        return NULL;
+    if (shared)
+        append(finding->notes, "the device linker does not read shared libraries");
+    if (sighting.whereabouts == FOUND_NOT_RELOCATABLE)
+        append(finding->notes,
+               shared
+                   ? "the library was also compiled without -rdc, so it has no linkable device code"
+                   : "such an object has no device symbols that another file can use; what nm "
+                     "shows is the host's side");
+    if (!sighting.surely_device)
+        append(finding->notes, "it must also be __device__ there, which the file does not show");
+    const GPtrArray *inputs = fix_definition(link, finding, sighting);
+    fix_edit(link, finding, place_for_input(link), inputs->len == 0 ? NULL : inputs);
+    return finding;
+}
+
+static struct finding *report_wrong_source(struct link *link, const char *need,
+                                           const struct device_symbol *symbol,
+                                           struct sighting sighting)
+{
+    static const struct {
+        const char *code, *but, *advice;
+    } causes[] = {
+        [FOUND_LOCAL] = {"definition-not-exported", "keeps its definition to itself:",
+                         "remove `static` from the definition, or move it out of its anonymous "
+                         "namespace"},
+        [FOUND_HOST_ONLY] = {"definition-host-only", "has only a host version of",
+                             "mark the definition __device__ or __host__ __device__, and compile "
+                             "its file as CUDA, with nvcc -x cu -dc"},
+        [FOUND_OTHER_LINKAGE] = {"linkage-mismatch", "defines it with the other linkage, as",
+                                 "make both sides extern \"C\", or neither, by including one "
+                                 "declaration in both"},
+        [FOUND_OTHER_INSTANCE] = {"definition-never-emitted", "has only another instance,",
+                                  "instantiate the template explicitly for these arguments, or "
+                                  "move its definition into the header"},
+        [FOUND_OTHER_SIGNATURE] = {"signature-mismatch", "defines the near match",
+                                   "make the declaration and the definition agree, by including "
+                                   "one header in both files"},
+    };
+    struct finding *finding =
+        report(link->doctor, SEVERITY_ERROR, causes[sighting.whereabouts].code,
+               sighting.whereabouts <= FOUND_HOST_ONLY ? sighting.unit->name : symbol->name,
+               "%s, but %s %s %s", need, unit_label(link, sighting.unit),
+               causes[sighting.whereabouts].but, pretty(link->doctor, sighting.name));
+    if (finding != NULL)
+        advise(link->doctor, finding, "%s", causes[sighting.whereabouts].advice);
+    return finding;
+}
+
+static struct finding *report_nowhere(struct link *link, const char *need)
+{
+    struct finding *finding =
+        report(link->doctor, SEVERITY_ERROR, "definition-never-emitted", "",
+               "%s, which no input defines, and no object or library beside them", need);
+    if (finding == NULL)
+        return NULL;
+    append(finding->notes, "an inline function, a template, or a static function that its own "
+                           "file does not use leaves no trace in an object");
+    FOR_EACH (const struct operand, operand, link->missing_libraries)
+        append(finding->notes, say(link->doctor, "no library was found for -l%s", operand->text));
+    advise(link->doctor, finding,
+           "add the file that defines it to the link, or if it is inline or a "
+           "template, move its definition into the header");
+    return finding;
+}
+
+static void explain(const struct device_link *device, struct catalogue *catalogue,
+                    struct mention use)
+{
+    struct link *link = device->link;
+    const struct unit *user = use.member->module->unit;
+    const char *name = use.symbol->name;
+    if (g_str_has_prefix(name, "__cudaCDP") || g_regex_match_simple("^cuda[A-Z]", name, 0, 0)) {
+        const struct unit *early = NULL;
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, device->linked_by);
+        for (void *id, *unit; g_hash_table_iter_next(&each, &id, &unit);)
+            early = strstr(id, DEVICE_RUNTIME_MARK) != NULL ? unit : early;
+        if (early != NULL)
+            report_early_device_link(
+                link, say(link->doctor, "%s needs cudadevrt", unit_label(link, user)), early);
+        else if (!link->of_files)
+            report_missing_cudadevrt(link, user, name);
+        return;
+    }
+
+    const struct sighting sighting = catalogue_find(catalogue, use.symbol, user);
+    const char *need = describe_need(link, user, use.symbol);
+    const unsigned before = link->doctor->findings->len;
+    if (sighting.whereabouts == FOUND_LINKABLE)
+        report_linkable(device, need, sighting);
+    else if (sighting.whereabouts <= FOUND_NOT_RELOCATABLE)
+        report_wrong_build(link, need, sighting);
+    else if (sighting.whereabouts != FOUND_NOWHERE)
+        report_wrong_source(link, need, use.symbol, sighting);
+    else if (!link->of_files)
+        report_nowhere(link, need);
+
+    if (link->doctor->findings->len != before) {
+        struct finding *finding = link->doctor->findings->pdata[before];
+        name_file(finding, unit_path(link, user));
+        if (sighting.unit != NULL)
+            name_file(finding, unit_path(link, sighting.unit));
+    }
+}
+
+void rule_undefined(const struct device_link *device)
+{
+    /* nvlink drops what no kernel leads to before it looks for undefined symbols. */
+    g_autoptr(GArray) roots = device_link_roots(device, true);
+    g_autoptr(GArray) pointed_to = device_link_roots(device, false);
+    g_array_append_vals(roots, pointed_to->data, pointed_to->len);
+    g_autoptr(GArray) reached = device_link_reach(device, roots);
+    g_autoptr(GHashTable) explained = g_hash_table_new(g_str_hash, g_str_equal);
+    struct catalogue catalogue = {.link = device->link};
+
+    for (unsigned index = 0; index < reached->len; index++) {
+        const struct mention use = g_array_index(reached, struct mention, index);
+        /* An extern __shared__ array is dynamic shared memory, and needs no definition. */
+        if (!use.symbol->defined && use.symbol->binding == BINDING_GLOBAL &&
+            use.symbol->space != SPACE_SHARED && !is_driver_symbol(use.symbol->name) &&
+            !module_is_device_runtime(use.member->module) &&
+            g_hash_table_add(explained, use.symbol->name))
+            explain(device, &catalogue, use);
+    }
+    catalogue_clear(&catalogue);
+
+    /* What LTO IR needs cannot be read, but a module that is left out is a fault all the same. */
+    FOR_EACH (const struct member, member, device->members)
+        if (device->opaque && member->image == NULL)
+            report_no_code(device->link, SEVERITY_ERROR, member->module, device->target, NULL);
+}

@@ -1,0 +1,113 @@
+#!/usr/bin/env bash
+# Command lines: host flags, suffixes, response files, odd names, and the doctor as a launcher.
+# shellcheck source=tests/support/doctor.sh
+. "$SOURCE_DIR/tests/support/doctor.sh"
+
+refused_by_nvcc() {
+    cp libtriple.a libtriple.a.1
+    cc -shared -fPIC -x c /dev/null -o libhelper.so.1
+    mends "$1" nvcc "$arch" app.o "${@:2}" -o app
+}
+scenario refused_by_nvcc host-flag-given-to-nvcc lib.o -pthread -Wl,--as-needed
+scenario refused_by_nvcc input-suffix libtriple.a.1
+scenario refused_by_nvcc input-suffix lib.o libhelper.so.1
+
+under_libtool() {
+    local compile=("$BUILD_DIR/libtool" --quiet --tag=CC --mode=compile nvcc "$arch" -rdc=true)
+    mends host-flag-given-to-nvcc "${compile[@]}" -prefer-non-pic -static \
+        -Xcompiler -fno-strict-aliasing -c app.cu -o app.lo
+    says 'strips it'
+    mends host-flag-given-to-nvcc "${compile[@]}" -c lib.cu -o lib.lo
+    mends input-suffix nvcc "$arch" -dlink app.lo lib.lo -o dlink.o
+    diagnoses missing-device-link "$BUILD_DIR/libtool" --tag=CC --mode=link g++ app.o lib.lo \
+        "${runtime[@]}" -o program
+}
+scenario under_libtool
+
+healthy() {
+    printf '!<arch>\n' >libempty.a
+    is_healthy nvcc "$arch" "$@" -o app
+    [ "$(grep -vc '^nvlink' said.txt)" = 0 ] || fail "the doctor added output"
+    finds 0 '' app
+}
+scenario healthy libtriple.a app.o
+scenario healthy app.o -L. -ltriple -lempty libempty.a
+scenario healthy -rdc=true app.cu lib.cu
+
+as_a_launcher() {
+    # shellcheck disable=SC2016 # make expands these
+    printf 'app: app.o\n\t$(NVCC) %s app.o $(LIBRARY) -o $@\n' "$arch" >Makefile
+    refuses 'error\[input-not-device-linked\]' make NVCC='cuddev doctor -- nvcc'
+    make -s NVCC='cuddev doctor -- nvcc' LIBRARY=lib.o >said.txt 2>&1
+    expect_no_text . said.txt
+}
+scenario as_a_launcher
+
+response_files() {
+    printf '"app.o"\n--options-file inner.rsp\n' >outer.rsp
+    printf -- '-Xlinker\tlibtriple.a' >inner.rsp
+    mends input-not-device-linked nvcc "$arch" --options-file outer.rsp -o app
+    printf 'main.o "entry.o"\r\n\r\nlib.o  \r\n' >objects.rsp
+    mends missing-device-link g++ @objects.rsp "${runtime[@]}" -o app
+}
+scenario response_files
+
+response_files_that_include_each_other() {
+    echo @b.rsp >a.rsp
+    echo @a.rsp >b.rsp
+    finds 2 '' -- g++ @a.rsp
+    says 'a.rsp: it includes itself'
+}
+scenario response_files_that_include_each_other
+
+odd_names_stay_text() {
+    local folder="é \"it's\" \$(touch ran); x"
+    mkdir "$folder"
+    cp entry.o lib.o "$folder"
+    mends missing-device-link g++ main.o entry.o lib.o "${runtime[@]}" -o "my app"
+    [ -x "my app" ] || fail "the fix lost the output's name"
+    cuddev doctor --json -- g++ main.o "$folder/entry.o" "$folder/lib.o" "${runtime[@]}" >found.json || true
+    grep -Fq 'é \"it'\''s\" $(touch ran); x/entry.o' found.json || fail "$(cat found.json)"
+    [ ! -e ran ] || fail "a name was run as a command"
+}
+scenario odd_names_stay_text
+
+json_is_alone_on_standard_output() {
+    cuddev doctor --json -- echo noise >found.json 2>said.txt
+    [ "$(tr -d ' \n' <found.json)" = '{"findings":[]}' ] || fail "$(cat found.json)"
+    says noise
+    ! cuddev doctor --json -- nvcc "$arch" app.o -o app >found.json || fail "it succeeded"
+    for field in code severity message files fix; do
+        expect_text "^      \"$field\": " found.json
+    done
+}
+scenario json_is_alone_on_standard_output
+
+unknown_causes_are_not_guessed() {
+    echo 'int main() { return missing; }' >broken.cu
+    finds 1 'note[unexplained-failure]' -- nvcc "$arch" -c broken.cu
+    says 'it said: .*missing'
+    finds 1 'note[unexplained-failure]' -- cc main.o -o app
+}
+scenario unknown_causes_are_not_guessed
+
+its_own_trouble() {
+    head -c 2000 lib.o >cut.o
+    finds 2 '' -- nvcc "$arch" app.o cut.o -o app
+    says 'cut.o: corrupt'
+    finds 2 '' -- nvcc "$arch" app.o absent.o -o app
+    says 'absent.o: No such file'
+    finds 2 '' -- ./absent-compiler
+    finds 2 '' .
+    says 'CMakeCache.txt'
+    finds 2 '' nvcc -c app.cu
+    says 'after --'
+}
+scenario its_own_trouble
+
+every_code_is_documented() {
+    cat "$SOURCE_DIR"/src/doctor/*.c | tr -d '\n' |
+        grep -Eo '(SEVERITY_[A-Z]+, +|severity, +|= \{|object, +)"[a-z]+(-[a-z+]+)+"' | cut -d '"' -f 2 | sort -u >codes.txt
+    sed -n 's/^### //p' "$SOURCE_DIR/docs/findings.md" | sort | diff codes.txt -
+}
+scenario every_code_is_documented

@@ -1,0 +1,148 @@
+#!/usr/bin/env bash
+# The device link is missing, doubled, early or stale, or the host link lacks something.
+# shellcheck source=tests/support/doctor.sh
+. "$SOURCE_DIR/tests/support/doctor.sh"
+
+dlink() {
+    nvcc "$arch" -dlink -Xcompiler -fPIC "$@"
+}
+
+missing_device_link() {
+    mends missing-device-link g++ main.o entry.o libtriple.a "${runtime[@]}" -o app
+}
+scenario missing_device_link
+
+shared_library_without_device_link() {
+    mends missing-device-link g++ -shared entry.o lib.o "${runtime[@]}" -o libentry.so
+    says 'cannot be loaded'
+    cc main.o -L. -lentry -o app
+}
+scenario shared_library_without_device_link
+
+two_device_links() {
+    dc -DENTRY=second -Dkernel=other app.cu -o second.o
+    dlink entry.o lib.o -o left.o
+    dlink second.o lib.o -o right.o
+    mends double-device-link g++ main.o entry.o second.o lib.o left.o right.o "${runtime[@]}" -o app
+}
+scenario two_device_links
+
+method_device_linked_early() {
+    dc method.cu
+    dc -DCALLER method.cu -o caller.o
+    dlink method.o -o early.o
+    ar rcs libmaths.a method.o early.o
+    diagnoses early-device-link nvcc "$arch" app.o caller.o -L. -lmaths -o app
+    says 'maths::scale\(int\).*libmaths.a\(early.o\)'
+    cp said.txt first.txt
+    finds 0 'warning[early-device-link]' libmaths.a
+    mv first.txt said.txt
+    fix_works
+}
+scenario method_device_linked_early
+
+device_link_pulled_from_an_archive() {
+    dc -DENTRY=second -Dkernel=other app.cu -o second.o
+    dlink entry.o lib.o -o early.o
+    ar rcs libentry.a entry.o lib.o early.o
+    dlink second.o lib.o -o dlink.o
+    mends early-device-link g++ main.o second.o dlink.o libentry.a "${runtime[@]}" -o app
+}
+scenario device_link_pulled_from_an_archive
+
+stale_function_body() {
+    dc -DFACTOR=4 lib.cu
+    dlink entry.o lib.o -o dlink.o
+    dc lib.cu
+    g++ main.o entry.o lib.o dlink.o "${runtime[@]}" -o stale
+    finds 1 'error[stale-device-link]' stale
+    mends stale-device-link g++ main.o entry.o lib.o dlink.o "${runtime[@]}" -o app
+    says 'triple\(int\) changed in lib.o'
+}
+scenario stale_function_body
+
+stale_module_id() {
+    dlink entry.o lib.o -o dlink.o
+    dc -D'DECLARE=__device__ int added' lib.cu
+    mends stale-device-link g++ main.o entry.o lib.o dlink.o "${runtime[@]}" -o app
+}
+scenario stale_module_id
+
+fresh_code_is_not_stale() {
+    dc -DHUNGRY "$@" lib.cu
+    dc "$@" -D'DECLARE=__constant__ int one = 1; __shared__ int slot' \
+        -D'RESULT=triple(slot = one * *value)' app.cu
+    dlink "$@" app.o lib.o -o dlink.o
+    is_healthy g++ app.o lib.o dlink.o "${runtime[@]}" -o program
+}
+for each in $(nvcc --list-gpu-code | awk '!seen[substr($0, 1, length - 1)]++'); do
+    arch=-arch=$each scenario fresh_code_is_not_stale "-DFOR_$each"
+done
+scenario fresh_code_is_not_stale -G
+
+object_left_out_of_the_host_link() {
+    dlink entry.o lib.o -o dlink.o
+    diagnoses input-not-host-linked g++ main.o entry.o dlink.o "${runtime[@]}" -o app
+    says 'lib.cu'
+}
+scenario object_left_out_of_the_host_link
+
+# host_link CODE WORD...: links main.o and entry.o, whose device link is dlink.o.
+host_link() {
+    dlink entry.o lib.o -o dlink.o
+    mends "$@" -o app
+}
+scenario host_link link-order g++ main.o entry.o libtriple.a dlink.o "${runtime[@]}"
+scenario host_link link-order g++ "${runtime[@]}" main.o entry.o lib.o dlink.o
+scenario host_link missing-cudart g++ main.o entry.o lib.o dlink.o
+
+c_driver() {
+    nm entry.o | grep -q __cxa_guard || skip "this toolkit's stubs need no C++ runtime"
+    host_link missing-libstdc++ gcc main.o entry.o lib.o dlink.o "${runtime[@]}"
+}
+scenario c_driver
+
+missing_cudadevrt() {
+    dc -DLAUNCHES app.cu
+    mends missing-cudadevrt nvcc "$arch" -cudadevrt none app.o -o app
+    dlink app.o -o dlink.o
+    mends missing-cudadevrt g++ app.o dlink.o "${runtime[0]}" "${runtime[@]:2}" -o app
+}
+scenario missing_cudadevrt
+
+missing_pic() {
+    nvcc "$arch" -dc -Xcompiler -fno-PIC lib.cu
+    mends missing-fpic nvcc "$arch" -Xcompiler -fPIC -shared entry.o lib.o -o libentry.so
+    cc main.o -L. -lentry -o app
+}
+scenario missing_pic
+
+host_lto() {
+    nvcc "$arch" -dc -Xcompiler -flto lib.cu app.cu
+    mends host-lto nvcc "$arch" -Xcompiler -flto app.o lib.o -o app
+}
+scenario host_lto
+
+# two_libraries FLAG...: both link lib.cu, compiled with the flags.
+two_libraries() {
+    dc "$@" lib.cu
+    dc -DENTRY=second app.cu -o second.o
+    nvcc "$arch" -shared second.o lib.o -o libleft.so
+    nvcc "$arch" -shared entry.o lib.o -o libright.so
+}
+
+variable_in_two_libraries() {
+    two_libraries -D'DECLARE=__device__ int hits' -DEXTRA=hits++
+    diagnoses duplicated-device-variable cc main.o -L. -Wl,--no-as-needed -lleft -lright -o program
+    says 'device variable hits'
+    finds 1 'error[duplicated-device-variable]' libleft.so libright.so
+}
+scenario variable_in_two_libraries
+
+interposed_registration() {
+    two_libraries
+    diagnoses interposed-registration cc main.o -L. -Wl,--no-as-needed -lleft -lright -o app
+    nvcc "$arch" -shared entry.o lib.o -Xlinker -Bsymbolic -o libright.so
+    finds 0 '' app
+}
+scenario interposed_registration

@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# cuddev ls: every kind of file, and damaged ones.
+# shellcheck source=tests/support/doctor.sh
+. "$SOURCE_DIR/tests/support/doctor.sh"
+
+lists() {
+    cuddev ls "${@:2}" >said.txt
+    says "$1"
+}
+
+every_kind_of_file() {
+    local machine=${arch#*=} kind
+    dc -DHUNGRY -D'DECLARE=__constant__ int gain[3]' -gencode arch=compute_80,code=lto_80 lib.cu
+    lists "lib.cu +relocatable +1[0-9]\.[0-9] +$machine compute_${machine#*_} lto_80" lib.o
+    lists 'defines function +triple\(int\), [0-9]+ registers' --symbols lib.o
+    lists 'defines device variable +inputs, 640 bytes' -s lib.o
+    lists 'needs +function +triple\(int\)' -s app.o
+    ar rcsT thin.a lib.o app.o
+    lists '^  app.o +relocatable' thin.a
+    nvcc "$arch" -shared entry.o lib.o -o libentry.so
+    strip libentry.so
+    lists 'device-linked' libentry.so
+    says 'shared library'
+    nvcc "$arch" -D'RESULT=1' app.cu -o program
+    lists 'whole-program' program
+    says 'executable'
+    lists 'no device code' main.o
+    for kind in ptx cubin fatbin; do
+        nvcc "$arch" -rdc=true "-$kind" -D'DECLARE=__constant__ int gain[3]' lib.cu
+        lists 'defines constant variable gain, 12 bytes' -s "lib.$kind"
+    done
+    lists '"mangled": "_Z6triplei"' --json --symbols lib.ptx
+}
+scenario every_kind_of_file
+
+compressed_with() {
+    nvcc --help | grep -q compress-mode || skip "this toolkit has one compression only"
+    dc --compress-mode="$1" lib.cu
+    lists "\"compression\": \"$2\"" --json lib.o
+    lists 'triple\(int\)' -s lib.o
+}
+scenario compressed_with speed lz4
+scenario compressed_with size zstd
+scenario compressed_with none none
+
+from_an_older_toolkit() {
+    need_toolkit NVCC_OLDER
+    "$NVCC_OLDER" -arch=sm_90a -dc lib.cu
+    lists 'relocatable +12\.[0-9] +.*sm_90a' -s lib.o
+    says 'triple\(int\), [0-9]+ registers'
+}
+scenario from_an_older_toolkit
+
+ptx_as_editors_save_it() {
+    nvcc "$arch" -rdc=true -ptx app.cu
+    cuddev ls -s app.ptx >clean.txt
+    sed -i '1s/^/\xef\xbb\xbf/; s/$/ \r/' app.ptx
+    cuddev ls -s app.ptx | diff clean.txt -
+}
+scenario ptx_as_editors_save_it
+
+agrees_with_cuobjdump() {
+    local tool=${CUOBJDUMP:-cuobjdump} library
+    command -v "$tool" >/dev/null || skip "cuobjdump is not installed"
+    for library in "$runtime_dir"/libcudadevrt.a "$runtime_dir"/libcu{rand,fft,blas}.so; do
+        [ -e "$library" ] || continue
+        "$tool" -lelf -lptx "$library" |
+            sed -nE 's/^ELF.*\.sm_([0-9]+)[af]?\.cubin$/sm_\1/p; s/^PTX.*\.sm_([0-9]+)[af]?\.ptx$/compute_\1/p' |
+            sort >theirs.txt
+        expect_text sm_ theirs.txt
+        cuddev ls --json "$library" | sed -nE 's/.*"arch": "((sm|compute)_[0-9]+).*/\1/p' | sort | diff - theirs.txt
+    done
+    "$tool" -res-usage app.o | sed -nE 's/.*REG:([0-9]+).*/\1/p' >registers.txt
+    lists "kernel\(int\*\).*, $(cat registers.txt) registers" -s app.o
+}
+scenario agrees_with_cuobjdump
+
+# patched FILE OFFSET BYTES: a copy named bad, with these bytes at the offset.
+patched() {
+    cp "$1" bad
+    printf '%b' "$3" | dd of=bad bs=1 seek="$2" conv=notrunc status=none
+}
+
+rejects() {
+    local status=0
+    cuddev ls "$2" >said.txt 2>&1 || status=$?
+    says "$1"
+    [ $status = 2 ] || fail "exit status $status"
+}
+
+damaged_files() {
+    nvcc "$arch" -rdc=true -fatbin -Xfatbin -compress-all lib.cu
+    nvcc "$arch" -rdc=true -ptx lib.cu
+    rejects 'No such file' absent.o
+    rejects 'unrecognised: not a regular file' .
+    rejects 'unrecognised: not an ELF' lib.cu
+    : >bad && rejects 'it is empty' bad
+    for file in lib.o libtriple.a lib.fatbin lib.ptx; do
+        head -c -40 "$file" >bad
+        rejects 'corrupt' bad
+    done
+    patched lib.fatbin 8 '\xff\xff\xff\xff\xff\xff\xff\xff' && rejects 'corrupt: a fatbin is longer' bad
+    patched lib.fatbin 24 '\xf8\xff\xff\xff\xff\xff\xff\xff' && rejects 'corrupt: a fatbin entry' bad
+    patched lib.fatbin 76 '\x01' && rejects 'too big: .*1 GiB' bad
+    patched lib.fatbin 74 '\x01' && rejects 'corrupt: a payload does not expand' bad
+    patched lib.o 0 '\x64\x86' && rejects 'unsupported: a Windows file' bad
+    patched lib.o 4 '\x01' && rejects 'unsupported: a 32-bit' bad
+    patched lib.fatbin 16 '\x40' && lists 'kind 0x40' bad
+    patched lib.fatbin 63 '\x40' && lists 'unknown flags 0x4000000000000000' bad
+}
+scenario damaged_files

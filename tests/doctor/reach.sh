@@ -1,0 +1,119 @@
+#!/usr/bin/env bash
+# The definition is out of the device linker's reach.
+# shellcheck source=tests/support/doctor.sh
+. "$SOURCE_DIR/tests/support/doctor.sh"
+
+in_a_shared_library() {
+    nvcc "$arch" -shared lib.o -o libshared.so
+    diagnoses device-code-in-shared-library nvcc "$arch" app.o -L. -lshared -o app
+    says 'app.o calls triple\(int\), which only libshared.so defines'
+    fix_works
+}
+scenario in_a_shared_library
+
+in_a_shared_library_without_rdc() {
+    nvcc "$arch" -shared -Xcompiler -fPIC lib.cu -o libshared.so
+    diagnoses device-code-in-shared-library nvcc "$arch" app.o libshared.so -o app
+    says 'also compiled without -rdc'
+}
+scenario in_a_shared_library_without_rdc
+
+hidden_from_nvlink() {
+    mends input-not-device-linked nvcc "$arch" app.o "$@" -o app
+}
+scenario hidden_from_nvlink -Xlinker libtriple.a
+scenario hidden_from_nvlink -L. -l:libtriple.a
+scenario hidden_from_nvlink -Xlinker -L. -ltriple
+scenario hidden_from_nvlink
+
+left_out_of_the_device_link() {
+    mends input-not-device-linked nvcc "$arch" -dlink app.o -o dlink.o
+    g++ app.o dlink.o libtriple.a "${runtime[@]}" -o app
+}
+scenario left_out_of_the_device_link
+
+found_through_library_path() {
+    mkdir elsewhere
+    mv libtriple.a elsewhere
+    dc -D'DECLARE=__device__ int other(int)' -D'RESULT=triple(1) + other(2)' app.cu
+    LIBRARY_PATH=$PWD/elsewhere diagnoses definition-never-emitted nvcc "$arch" app.o -ltriple -o app
+    says 'calls other'
+}
+scenario found_through_library_path
+
+library_without_rdc() {
+    nvcc "$arch" -c lib.cu
+    ar rcs libtriple.a lib.o
+    mends definition-not-relocatable nvcc "$arch" app.o libtriple.a -o app
+}
+scenario library_without_rdc
+
+caller_without_rdc() {
+    mends caller-not-relocatable nvcc "$arch" "$@"
+}
+scenario caller_without_rdc -c app.cu
+scenario caller_without_rdc app.cu lib.cu -o app
+scenario caller_without_rdc -DLAUNCHES app.cu -o app
+
+extern_variable_without_rdc() {
+    local caller=(-D'DECLARE=extern __constant__ int gain' -D'RESULT=gain * *value')
+    echo '__constant__ int gain = 3;' >gain.cu
+    nvcc "$arch" -c -w "${caller[@]}" app.cu gain.cu
+    finds 0 'warning[extern-variable-not-relocatable]' -- nvcc "$arch" app.o gain.o -o app
+    mends extern-variable-not-relocatable nvcc "$arch" "${caller[@]}" gain.cu app.cu -o app
+}
+scenario extern_variable_without_rdc
+
+# wrong_source CODE PATTERN FLAG...: the flags make lib.cu wrong.
+wrong_source() {
+    dc "${@:3}" lib.cu
+    diagnoses "$1" nvcc "$arch" app.o lib.o -o app
+    says "$2"
+}
+scenario wrong_source definition-not-exported 'to itself: triple\(int\)' -DSTATIC
+scenario wrong_source definition-host-only 'only a host version' -DHOST_ONLY
+scenario wrong_source linkage-mismatch 'as triple$' -D'SIGNATURE=extern "C" __device__ int triple(int value)'
+scenario wrong_source signature-mismatch 'triple\(long\)' -D'SIGNATURE=__device__ int triple(long value)'
+scenario wrong_source declaration-mismatch 'returning 4 bytes.*returning 8 bytes' \
+    -D'SIGNATURE=__device__ double triple(int value)'
+
+never_emitted() {
+    rm libtriple.a
+    wrong_source definition-never-emitted 'inline' -D'SIGNATURE=inline __device__ int triple(int value)'
+}
+scenario never_emitted
+
+template_not_instantiated() {
+    local template='SIGNATURE=template <class T> __device__ T triple(T value)'
+    dc -D"$template" app.cu
+    wrong_source definition-never-emitted 'triple<int>.*triple<float>' -D"$template" -DINSTANCE=float
+}
+scenario template_not_instantiated
+
+template_stub_is_static() {
+    nvcc --help | grep -q static-global-template-stub || skip "this toolkit exports all stubs"
+    cp template.cu caller.cu
+    sed -i '1i #define CALLER' caller.cu
+    nvcc "$arch" -static-global-template-stub=true -c template.cu caller.cu
+    mends kernel-not-exported nvcc "$arch" caller.o template.o -o program
+}
+scenario template_stub_is_static
+
+device_synchronize() {
+    diagnoses device-synchronize-removed nvcc -arch=sm_90 -dc -D'RESULT=cudaDeviceSynchronize()' app.cu
+}
+scenario device_synchronize
+
+thin_archive() {
+    mkdir sub
+    ar rcsT sub/libthin.a lib.o
+    mends thin-archive nvcc "$arch" app.o sub/libthin.a -o app
+}
+scenario thin_archive
+
+two_causes_give_two_findings() {
+    dc -D'DECLARE=__device__ int other(int)' -D'RESULT=triple(1) + other(2)' app.cu
+    finds 1 'error[definition-never-emitted] error[input-not-device-linked]' -- \
+        nvcc "$arch" app.o -Xlinker libtriple.a -o app
+}
+scenario two_causes_give_two_findings

@@ -1,0 +1,6 @@
+int entry(void);
+
+int main(void)
+{
+    return entry();
+}

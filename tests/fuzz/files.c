@@ -1,0 +1,43 @@
+/* A libFuzzer target for the readers of every file format. The seeds choose the format. */
+#include "../../src/objects/names.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { LARGEST_PAYLOAD = 16 << 20 };
+
+static void read_module(struct unit *unit, struct module *module)
+{
+    g_free(module_describe_images(module));
+    g_free(module_source_name(module->id));
+    FOR_EACH (struct image, image, module->images) {
+        const struct device_code *code =
+            image->size > LARGEST_PAYLOAD ? NULL : image_code(image, NULL);
+        if (code == NULL)
+            continue;
+        code_constant_bytes(code);
+        FOR_EACH (const struct device_symbol, symbol, code->symbols) {
+            g_free(demangle(symbol->name));
+            symbol_shared_bytes(symbol);
+            symbol_is_state(unit, symbol);
+        }
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    /* A thin archive would send it to other files. */
+    if (span_starts_with((struct span){data, size}, "!<thin>"))
+        return 0;
+    g_autoptr(GError) error = NULL;
+    struct binary *binary = binary_parse("input", (struct span){data, size}, &error);
+    g_assert((binary == NULL) == (error != NULL));
+    if (binary == NULL)
+        return 0;
+    FOR_EACH (struct unit, unit, binary->units) {
+        unit_symbols(unit);
+        FOR_EACH (struct module, module, unit->modules)
+            read_module(unit, module);
+    }
+    binary_free(binary);
+    return 0;
+}
