@@ -9,7 +9,9 @@ bench: bench/heap
 	bench/heap
 .PHONY: bench
 
-EXTRA_DIST += bench/command.sh
+EXTRA_DIST += bench/command.sh bench/import.cu bench/import.sh
+with_nvcc = PATH="$$(dirname $(lastword $(NVCC))):$$PATH"
 bench-command: cuddev
-	PATH="$$(dirname $(lastword $(NVCC))):$$PATH" $(srcdir)/bench/command.sh ./cuddev
+	$(with_nvcc) $(srcdir)/bench/command.sh ./cuddev
+	$(with_nvcc) $(srcdir)/bench/import.sh ./cuddev
 .PHONY: bench-command

@@ -9,8 +9,8 @@ cuddev_CFLAGS = $(AM_CFLAGS) $(TOOLS_CFLAGS)
 cuddev_LDADD = $(TOOLS_LIBS) -lstdc++
 
 cuddev_SOURCES = \
-	src/cli/cli.h src/cli/doctor.c src/cli/ls-json.c src/cli/ls-table.c src/cli/ls.c \
-	src/cli/ls.h src/cli/main.c src/cli/output.c
+	src/cli/cli.h src/cli/doctor.c src/cli/import.c src/cli/ls-json.c src/cli/ls-table.c \
+	src/cli/ls.c src/cli/ls.h src/cli/main.c src/cli/output.c
 cuddev_SOURCES += \
 	src/doctor/catalogue.c src/doctor/catalogue.h src/doctor/cmake.c src/doctor/command.c \
 	src/doctor/command.h src/doctor/device-link.c src/doctor/device-link.h src/doctor/doctor.h \
@@ -24,8 +24,16 @@ cuddev_SOURCES += \
 	src/doctor/rule-undefined.c src/doctor/rules.h src/doctor/support.c src/doctor/support.h \
 	src/doctor/toolkit.c
 cuddev_SOURCES += \
+	src/import/fatbin.c src/import/generate.c src/import/generate.h src/import/import.c \
+	src/import/import.h src/import/launchers.c src/import/library.c src/import/loose.c \
+	src/import/runtime/guard.h src/import/workshop.c src/import/workshop.h
+cuddev_SOURCES += \
 	src/objects/arch.c src/objects/arch.h src/objects/archive.c src/objects/binary.c \
 	src/objects/code.c src/objects/cubin.c src/objects/elf.c src/objects/fatbin.c \
-	src/objects/host-symbols.c src/objects/host.c src/objects/model.h src/objects/module.c \
-	src/objects/names.c src/objects/names.h src/objects/ptx.c src/objects/readers.h \
-	src/objects/span.h
+	src/objects/fatbin.h src/objects/host-symbols.c src/objects/host.c src/objects/model.h \
+	src/objects/module.c src/objects/names.c src/objects/names.h src/objects/ptx.c \
+	src/objects/readers.h src/objects/span.h
+
+# The assembler embeds this header's text, so the compiler does not see the dependency.
+cuddev_CPPFLAGS = $(AM_CPPFLAGS) -DGUARD_PATH='"$(top_srcdir)/src/import/runtime/guard.h"'
+src/import/cuddev-library.$(OBJEXT): src/import/runtime/guard.h

@@ -44,8 +44,10 @@ TESTS = $(check_PROGRAMS) $(script_tests)
 
 command_tests = \
 	tests/doctor/agreement.sh tests/doctor/cmake.sh tests/doctor/commands.sh \
-	tests/doctor/linking.sh tests/doctor/ls.sh tests/doctor/reach.sh tests/fuzz/run.sh
-EXTRA_DIST += $(command_tests) tests/doctor/sources tests/fuzz/commands.c tests/fuzz/files.c
+	tests/doctor/linking.sh tests/doctor/ls.sh tests/doctor/reach.sh tests/fuzz/run.sh \
+	tests/import/libraries.sh tests/import/loose.sh tests/import/state.sh
+EXTRA_DIST += $(command_tests) tests/doctor/sources tests/fuzz/commands.c tests/fuzz/files.c \
+	tests/import/sources
 if TOOLS
 TESTS += $(command_tests)
 else

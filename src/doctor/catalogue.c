@@ -94,6 +94,20 @@ static int compare_neighbours(const void *left, const void *right)
     return order != 0 ? order : strcmp(a, b);
 }
 
+/* Notes a library's modules, or tells an object that was only a step on the way to one. */
+static bool is_in_a_library(const struct binary *binary, GHashTable *library_ids)
+{
+    FOR_EACH (const struct unit, unit, binary->units) {
+        FOR_EACH (const struct module, module, unit->modules) {
+            if (module->id != NULL && binary->kind != FILE_OBJECT)
+                g_hash_table_add(library_ids, (char *)module->id);
+            else if (module->id != NULL && g_hash_table_contains(library_ids, module->id))
+                return true;
+        }
+    }
+    return false;
+}
+
 static GHashTable *index_neighbours(const struct link *link)
 {
     struct doctor *doctor = link->doctor;
@@ -112,10 +126,12 @@ static GHashTable *index_neighbours(const struct link *link)
     g_ptr_array_sort(paths, compare_neighbours);
 
     GHashTable *table = new_table();
+    g_autoptr(GHashTable) library_ids = g_hash_table_new(g_str_hash, g_str_equal);
     GError *before = g_steal_pointer(&doctor->trouble);
     FOR_EACH (const char, path, paths) {
         const struct binary *binary = load(doctor, path, false);
-        if (!g_hash_table_contains(link->input_of, binary))
+        if (binary != NULL && !is_in_a_library(binary, library_ids) &&
+            !g_hash_table_contains(link->input_of, binary))
             add_binary(doctor, table, binary);
     }
     /* A damaged neighbour is none of this link's business. */

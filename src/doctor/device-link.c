@@ -38,12 +38,10 @@ struct device_link device_link_new(struct link *link, struct arch target)
     FOR_EACH (struct unit, unit, units)
         FOR_EACH (char, id, unit->linked_ids)
             g_hash_table_insert(device.linked_by, id, unit);
-    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (const struct unit, unit, units)
         FOR_EACH (struct module, module, unit->modules)
             if (module->state == MODULE_RELOCATABLE &&
-                (module->id == NULL || (!g_hash_table_contains(device.linked_by, module->id) &&
-                                        g_hash_table_add(taken, (char *)module->id))))
+                (module->id == NULL || !g_hash_table_contains(device.linked_by, module->id)))
                 add_member(&device, module);
     return device;
 }

@@ -69,8 +69,8 @@ static void report_duplicated(struct link *link, const struct module *first,
     append(finding->notes, "every device link has its own variables, so one side does not see what "
                            "the other writes");
     advise(doctor, finding,
-           "put all the code that uses it into one library, or pass the state to "
-           "kernels by pointer");
+           "put all the code that uses it into one library, reach it from the other with `cuddev "
+           "import`, or pass the state to kernels by pointer");
 }
 
 /* Returns whether the module has a variable that an earlier binary has too. */
@@ -146,12 +146,17 @@ void rule_process(struct link *link, const GPtrArray *units)
         return;
 
     g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) imported = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const struct unit, unit, linked)
+        FOR_EACH (char, id, unit->imported_ids)
+            g_hash_table_add(imported, id);
     FOR_EACH (struct unit, unit, linked) {
         struct module *interposed = NULL;
         const struct unit *winner = NULL;
         bool duplicated = false;
         FOR_EACH (struct module, module, unit->modules) {
-            if (module->id == NULL)
+            /* An import archive shares or copies state on purpose, and checks that at start-up. */
+            if (module->id == NULL || g_hash_table_contains(imported, module->id))
                 continue;
             const struct unit *interposer = find_interposer(link, linked, module);
             if (interposer != NULL && interposed == NULL) {

@@ -34,7 +34,7 @@ DEVICE_INLINE void copy_block(granule *to, const granule *from, size_t bytes)
         to[index] = from[index];
 }
 
-DEVICE void *cuddev_malloc(cuddev_heap *heap, size_t bytes)
+CUDDEV_DEVICE void *cuddev_malloc(cuddev_heap *heap, size_t bytes)
 {
     if (!heap_is_ours(heap))
         return NULL;
@@ -42,7 +42,7 @@ DEVICE void *cuddev_malloc(cuddev_heap *heap, size_t bytes)
                                     : run_alloc(heap, bytes, BLOCK_ALIGNMENT);
 }
 
-DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size)
+CUDDEV_DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size)
 {
     /* Two factors below 2^32 cannot overflow, which spares most calls a 64-bit division. */
     if ((count | size) > UINT32_MAX && size != 0 && count > SIZE_MAX / size)
@@ -57,7 +57,7 @@ DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size)
     return block;
 }
 
-DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
+CUDDEV_DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
 {
     if (!heap_is_ours(heap) || count_bits(alignment) != 1)
         return NULL;
@@ -68,7 +68,7 @@ DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, size_t by
     return feed_alloc(heap, class_for((uint32_t)((wanted + alignment - 1) & (0 - alignment))));
 }
 
-DEVICE void cuddev_free(cuddev_heap *heap, void *block)
+CUDDEV_DEVICE void cuddev_free(cuddev_heap *heap, void *block)
 {
     if (block == NULL || !heap_is_ours(heap))
         return;
@@ -80,7 +80,7 @@ DEVICE void cuddev_free(cuddev_heap *heap, void *block)
         run_free(heap, page, state_run_pages(state));
 }
 
-DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
+CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
 {
     if (block == NULL)
         return cuddev_malloc(heap, bytes);

@@ -13,7 +13,8 @@
 
 #ifdef __CUDACC__
 
-#define DEVICE __device__
+/* The tag keeps these names apart from a user's, and lets `cuddev import` tell our modules. */
+#define DEVICE __attribute__((abi_tag("cuddev"))) __device__
 #define DEVICE_INLINE static __device__ __forceinline__
 #define DEVICE_COLD static __device__ __noinline__
 

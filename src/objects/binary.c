@@ -23,6 +23,7 @@ static void unit_free(void *pointer)
     host_symbols_free(unit->symbols);
     g_ptr_array_unref(unit->modules);
     g_ptr_array_unref(unit->linked_ids);
+    g_ptr_array_unref(unit->imported_ids);
     g_ptr_array_unref(unit->needed);
     elf_end(unit->elf);
     g_free(unit->name);
@@ -43,6 +44,7 @@ static struct unit *unit_add(struct binary *binary, const char *member, struct s
         .bytes = bytes,
         .modules = g_ptr_array_new_with_free_func(module_free),
         .linked_ids = g_ptr_array_new(),
+        .imported_ids = g_ptr_array_new(),
         .needed = g_ptr_array_new(),
     };
     g_ptr_array_add(binary->units, unit);
@@ -61,7 +63,11 @@ static bool ask_the_code(struct unit *unit, GError **error)
             return false;
         if (unit->kind != FILE_FATBIN)
             image->arch = code->arch;
-        module->state = code->relocatable ? MODULE_RELOCATABLE : MODULE_WHOLE_PROGRAM;
+        const bool relocatable =
+            unit->kind == FILE_FATBIN && image->kind == CODE_PTX
+                ? image->options != NULL && strstr(image->options, RELOCATABLE_PTX_OPTION) != NULL
+                : code->relocatable;
+        module->state = relocatable ? MODULE_RELOCATABLE : MODULE_WHOLE_PROGRAM;
     }
     return true;
 }

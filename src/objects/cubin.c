@@ -6,6 +6,7 @@ enum { ABI_WITH_NOTES = 8, OLD_FLAG_SUFFIX_A = 0x800, SYMBOL_TYPE_CUDA_OBJECT = 
 enum { OTHER_MANAGED = 0x04, OTHER_KERNEL = 0x10, OTHER_SPACE = 0xe0 };
 enum { OTHER_SHARED = 0x40, OTHER_CONSTANT = 0x80 };
 enum { FORMAT_SIZED = 4, ATTRIBUTE_REGISTER_LIMIT = 0x1b, ATTRIBUTE_REGISTERS = 0x2f };
+enum { ATTRIBUTE_PARAMETER = 0x17, ATTRIBUTE_LARGE_PARAMETER = 0x45 };
 enum { NO_REGISTER_LIMIT = 0xff, COMPAT_SUFFIX_A = 9 };
 enum { GRAPH_CALLS = -1, GRAPH_ADDRESS_TAKEN = -2, GRAPH_POINTER_CALLS = -3 };
 
@@ -142,6 +143,9 @@ static void read_attributes(struct cubin *cubin, const struct section *section)
         else if (attribute == ATTRIBUTE_REGISTER_LIMIT && owner != NULL &&
                  value != NO_REGISTER_LIMIT)
             owner->symbol->register_limit = value;
+        else if ((attribute == ATTRIBUTE_PARAMETER || attribute == ATTRIBUTE_LARGE_PARAMETER) &&
+                 owner != NULL)
+            owner->symbol->parameter_count++;
         rest = span_from(rest, rest.data[0] == FORMAT_SIZED ? 4 + value : 4);
     }
 }
@@ -210,6 +214,7 @@ struct device_code *cubin_read(struct span bytes, GError **error)
     cubin.by_place = g_array_new(false, false, sizeof(struct placed_symbol));
 
     cubin.code->relocatable = header.e_type == ET_REL;
+    cubin.code->format_version = 1 << 16 | header.e_ident[EI_ABIVERSION];
     if (header.e_ident[EI_ABIVERSION] >= ABI_WITH_NOTES) {
         cubin.code->arch.number = header.e_flags >> 8 & 0xff;
     } else {

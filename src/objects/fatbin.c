@@ -1,42 +1,15 @@
-/* Reads fatbin containers and expands their payloads. docs/formats.md describes the layout. */
+/* Reads fatbin containers and expands their payloads. */
 #include "readers.h"
 
 #include <lz4.h>
 #include <zstd.h>
 
-enum {
-    CONTAINER_HEADER_SIZE_AT = 6,
-    CONTAINER_SIZE_AT = 8,
-    CONTAINER_HEADER_BYTES = 16,
-    ENTRY_HEADER_SIZE_AT = 4,
-    ENTRY_STORED_SIZE_AT = 8,
-    ENTRY_COMPRESSED_SIZE_AT = 16,
-    ENTRY_OPTIONS_AT = 20,
-    ENTRY_ARCH_AT = 28,
-    ENTRY_FLAGS_AT = 40,
-    ENTRY_EXPANDED_SIZE_AT = 56,
-    ENTRY_HEADER_BYTES = 64
-};
-
-enum {
-    FLAG_DEBUG = 0x2,
-    FLAGS_PLATFORM = 0x7d,
-    FLAG_LZ4 = 0x2000,
-    FLAG_ZSTD = 0x8000,
-    FLAG_OPAQUE = 0x10000,
-    FLAG_SUFFIX_A = 0x100000,
-    FLAG_SUFFIX_F = 0x200000,
-    FLAG_ON_NEWER_CUBINS = 0x1000000, /* on all machine code from sm_100 on */
-    FLAGS_KNOWN = FLAG_ON_NEWER_CUBINS | FLAG_DEBUG | FLAGS_PLATFORM | FLAG_LZ4 | FLAG_ZSTD |
-                  FLAG_OPAQUE | FLAG_SUFFIX_A | FLAG_SUFFIX_F
-};
-
 static enum code_kind kind_of(unsigned raw_kind)
 {
-    return raw_kind == 1   ? CODE_PTX
-           : raw_kind == 2 ? CODE_MACHINE
-           : raw_kind == 8 ? CODE_LTO
-                           : CODE_UNKNOWN;
+    return raw_kind == ENTRY_KIND_PTX     ? CODE_PTX
+           : raw_kind == ENTRY_KIND_CUBIN ? CODE_MACHINE
+           : raw_kind == ENTRY_KIND_LTO   ? CODE_LTO
+                                          : CODE_UNKNOWN;
 }
 
 static char *read_options(struct span header)
@@ -84,6 +57,7 @@ static bool read_entries(struct module *module, struct span entries, GError **er
         const uint64_t flags = span_number(header, ENTRY_FLAGS_AT, 8);
         struct image *image = image_add(module, kind_of(raw_kind), stored);
         image->raw_kind = raw_kind;
+        image->entry = (struct span){entries.data, header.size + stored.size};
         image->arch.number = span_u32(header, ENTRY_ARCH_AT);
         image->arch.suffix = (char)((flags & FLAG_SUFFIX_A) != 0   ? 'a'
                                     : (flags & FLAG_SUFFIX_F) != 0 ? 'f'

@@ -89,6 +89,9 @@ bool host_read(struct unit *unit, GError **error)
                 return false;
         } else if (strcmp(section.name, "__nv_module_id") == 0) {
             read_module_ids(unit, section.bytes, own_ids);
+            unit->ids_size = section.bytes.size;
+        } else if (strcmp(section.name, IMPORTED_IDS_SECTION) == 0) {
+            read_module_ids(unit, section.bytes, unit->imported_ids);
         } else if (strcmp(section.name, ".nvFatBinSegment") == 0) {
             wrappers = section.bytes;
         } else if (strcmp(section.name, ".nvHRKE") == 0) {

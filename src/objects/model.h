@@ -35,6 +35,8 @@ bool objects_fail(GError **error, enum objects_error code, const char *format, .
 #define PAYLOAD_LIMIT ((uint64_t)1 << 30)
 
 #define REGISTER_PREFIX "__cudaRegisterLinkedBinary"
+#define IMPORTED_IDS_SECTION ".cuddev_imported"
+#define GUARD_MARK "_cuddev_guard" /* ends the id of an import archive's own, empty module */
 #define WRAPPER_PREFIX "__fatbinwrap"
 #define DEVICE_RUNTIME_MARK "_cuda_device_runtime_" /* in the id of cudadevrt's module */
 
@@ -51,6 +53,7 @@ struct device_symbol {
     bool address_taken;
     bool calls_pointers;
     uint64_t size;
+    unsigned parameter_count;     /* of a kernel */
     unsigned registers;           /* 0 if unknown, as in PTX */
     unsigned register_limit;      /* of a kernel; 0 if it has none */
     uint64_t linked_shared_bytes; /* of a kernel in a finished cubin */
@@ -64,7 +67,8 @@ struct device_symbol {
 struct device_code {
     struct arch arch;
     bool relocatable;
-    unsigned toolkit; /* 130 for CUDA 13.0; 0 if unknown */
+    unsigned toolkit;        /* 130 for CUDA 13.0; 0 if unknown */
+    uint32_t format_version; /* major << 16 | minor, as a fatbin states it */
     GPtrArray *symbols;
     GHashTable *by_name;
 };
@@ -79,7 +83,8 @@ struct image {
     bool debug;
     uint64_t unknown_flags;
     enum compression compression;
-    char *options; /* those that travel with PTX or LTO IR, or NULL */
+    char *options;     /* those that travel with PTX or LTO IR, or NULL */
+    struct span entry; /* header and payload, if it is from a fatbin */
     struct span stored;
     uint64_t size;
     uint8_t *expanded;
@@ -136,8 +141,10 @@ struct unit {
     enum file_kind kind;
     struct span bytes;
     GPtrArray *modules;
-    GPtrArray *linked_ids; /* the modules that a device link in this unit covers */
-    GPtrArray *needed;     /* the names of shared libraries */
+    GPtrArray *linked_ids;   /* the modules that a device link in this unit covers */
+    GPtrArray *needed;       /* the names of shared libraries */
+    GPtrArray *imported_ids; /* the modules that came from an import archive */
+    uint64_t ids_size;
     const char *soname;
     const char *run_path;
     struct span launched; /* the names of kernels that its host code refers to */

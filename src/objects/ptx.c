@@ -143,6 +143,8 @@ static struct device_symbol *read_declaration(struct lexer *lexer, struct device
         symbol->size = declared.size;
     } else if (symbol->prototype == NULL) {
         symbol->prototype = g_strdup(prototype->str);
+        for (const char *type = prototype->str; (type = strchr(type, '.')) != NULL; type++)
+            symbol->parameter_count++;
     }
     return symbol;
 }
@@ -175,14 +177,16 @@ static bool read_body(struct lexer *lexer, struct device_code *code, struct devi
     return false;
 }
 
-/* The oldest toolkit that knows a PTX version. */
-static unsigned toolkit_for_version(const char *version)
+/* Without a comment that names the toolkit, it is taken to be the oldest that knows the version. */
+static void read_version(struct device_code *code, const char *version)
 {
     char *end;
     const unsigned major = (unsigned)g_ascii_strtoull(version, &end, 10) % 100;
     const unsigned minor = *end == '.' ? (unsigned)g_ascii_strtoull(end + 1, NULL, 10) % 10 : 0;
+    code->format_version = major << 16 | minor;
     /* CUDA 12.7 was never released, and 12.6 kept the version of 12.5. */
-    return (major + 4) * 10 + minor + (major == 8 && minor > 5);
+    if (code->toolkit == 0)
+        code->toolkit = (major + 4) * 10 + minor + (major == 8 && minor > 5);
 }
 
 /* These directives end with their line. Returns false for any other statement. */
@@ -193,23 +197,17 @@ static bool read_line_directive(struct lexer *lexer, struct device_code *code)
         !is(lexer, ".loc"))
         return false;
     while (advance(lexer) && !lexer->new_line && lexer->token->str[0] != '.') {
-        if (version && code->toolkit == 0)
-            code->toolkit = toolkit_for_version(lexer->token->str);
+        if (version)
+            read_version(code, lexer->token->str);
         if (target && code->arch.number == 0)
             code->arch = arch_parse(lexer->token->str);
     }
     return true;
 }
 
-/* An editor may have put a byte order mark in front. */
-static struct span without_mark(struct span bytes)
-{
-    return span_starts_with(bytes, "\xef\xbb\xbf") ? span_from(bytes, 3) : bytes;
-}
-
 bool ptx_recognise(struct span bytes)
 {
-    struct lexer lexer = {.rest = without_mark(bytes)};
+    struct lexer lexer = {.rest = span_without_mark(bytes)};
     skip_blanks(&lexer);
     return span_starts_with(lexer.rest, ".version");
 }
@@ -217,7 +215,7 @@ bool ptx_recognise(struct span bytes)
 struct device_code *ptx_read(struct span bytes, GError **error)
 {
     g_autoptr(GString) token = g_string_new(NULL);
-    struct lexer lexer = {.rest = without_mark(bytes), .token = token};
+    struct lexer lexer = {.rest = span_without_mark(bytes), .token = token};
     struct device_code *code = code_new();
     bool whole = true;
     code->relocatable = true;

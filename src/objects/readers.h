@@ -2,11 +2,10 @@
 #ifndef CUDDEV_OBJECTS_READERS_H
 #define CUDDEV_OBJECTS_READERS_H
 
+#include "fatbin.h"
 #include "names.h"
 
 #include <gelf.h>
-
-#define FATBIN_MAGIC 0xba55ed50U
 
 struct module *module_add(struct unit *unit, enum module_state state);
 struct image *image_add(struct module *module, enum code_kind kind, struct span stored);

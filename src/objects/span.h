@@ -51,6 +51,12 @@ static inline bool span_starts_with(struct span whole, const char *text)
            memcmp(part.data, text, part.size) == 0;
 }
 
+/* An editor may have put a byte order mark in front of text. */
+static inline struct span span_without_mark(struct span bytes)
+{
+    return span_starts_with(bytes, "\xef\xbb\xbf") ? span_from(bytes, 3) : bytes;
+}
+
 /* What follows the first occurrence of the text. Empty if there is none. */
 static inline struct span span_after(struct span whole, const char *text)
 {

@@ -67,6 +67,7 @@ odd_names_stay_text() {
     mends missing-device-link g++ main.o entry.o lib.o "${runtime[@]}" -o "my app"
     [ -x "my app" ] || fail "the fix lost the output's name"
     cuddev doctor --json -- g++ main.o "$folder/entry.o" "$folder/lib.o" "${runtime[@]}" >found.json || true
+    # shellcheck disable=SC2016
     grep -Fq 'é \"it'\''s\" $(touch ran); x/entry.o' found.json || fail "$(cat found.json)"
     [ ! -e ran ] || fail "a name was run as a command"
 }

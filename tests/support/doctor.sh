@@ -22,6 +22,7 @@ dc() {
 }
 
 mkdir common
+cp "$SOURCE_DIR"/tests/import/sources/* common
 cp "$SOURCE_DIR"/tests/doctor/sources/* common
 (cd common && dc lib.cu app.cu && dc -DENTRY=entry app.cu -o entry.o && cc -c main.c &&
     ar rcs libtriple.a lib.o) >&2
@@ -86,4 +87,21 @@ need_toolkit() {
 
 need_lto() {
     [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
+}
+
+# shared_library NAME ARGUMENT...: builds libNAME.so, and imports it as libNAME_device.a.
+shared_library() {
+    nvcc "$arch" -rdc=true -shared -Xcompiler -fPIC -Xlinker -rpath=. "${@:2}" -o "lib$1.so"
+    cuddev import -o "lib$1_device.a" "lib$1.so"
+}
+
+# program ARGUMENT...: builds ./app, in which the doctor must find nothing wrong.
+program() {
+    is_healthy nvcc "$arch" -rdc=true -L. -Xlinker -rpath=. "$@" -o app
+}
+
+# stops_at_start PATTERN: ./app does, and is then removed so that it is not run as a test.
+stops_at_start() {
+    refuses "^cuddev: .*$1" ./app
+    rm app
 }

@@ -4,7 +4,7 @@
 
 unset LD_LIBRARY_PATH
 export LC_ALL=C
-export PKG_CONFIG_PATH=$TESTED_LIBDIR/pkgconfig
+export PKG_CONFIG_PATH=$TESTED_LIBDIR/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 scratch=$(mktemp -d)
 cd "$scratch" || exit 1
 tap_count=0

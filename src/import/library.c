@@ -1,0 +1,332 @@
+/*
+ * Imports a shared library's device code. Each module becomes a member with the module's own id,
+ * and one more member, the guard, checks the library when the program starts. docs/import.md says
+ * how.
+ */
+#include "generate.h"
+
+enum { VARIABLES_NAMED = 8 };
+
+/* The text of runtime/guard.h. */
+extern const char guard_source[];
+__asm__(".pushsection .rodata; guard_source: .incbin \"" GUARD_PATH "\"; .byte 0; .popsection");
+
+struct library {
+    struct workshop *workshop;
+    struct unit *unit;
+    const char *name;
+    GPtrArray *modules; /* those to import */
+    GString *variables; /* the names of its state */
+    unsigned variable_count;
+};
+
+static bool shares_state(const struct library *library)
+{
+    return library->variable_count != 0 && !library->workshop->request->private_state;
+}
+
+static bool is_excluded(const struct library *library, const struct device_code *code)
+{
+    FOR_EACH (const struct device_symbol, symbol, code->symbols)
+        if (symbol->defined && symbol->binding == BINDING_GLOBAL &&
+            g_hash_table_contains(library->workshop->excluded_symbols, symbol->name))
+            return true;
+    return false;
+}
+
+/* libcuddev's private functions carry an ABI tag, so each of its modules can be told by its names.
+ */
+static bool is_libcuddev(const struct device_code *code)
+{
+    unsigned ours = 0, others = 0;
+    FOR_EACH (const struct device_symbol, symbol, code->symbols)
+        if (symbol->defined && symbol->binding == BINDING_GLOBAL)
+            ++*(g_str_has_prefix(symbol->name, "cuddev_") ||
+                        strstr(symbol->name, "B6cuddev") != NULL
+                    ? &ours
+                    : &others);
+    return ours != 0 && others == 0;
+}
+
+/* nvlink refuses a module that comes twice, and the program is likely to link these itself. */
+static const char *supplier_of(const struct library *library, const struct module *module,
+                               const struct device_code *code)
+{
+    if (is_libcuddev(code))
+        return "uses libcuddev: link the program with that too";
+    return g_ptr_array_find_with_equal_func(library->unit->imported_ids, module->id, g_str_equal,
+                                            NULL)
+               ? "has imported device code from other libraries: import those too"
+               : NULL;
+}
+
+static void remark_once(const struct library *library, const char *text)
+{
+    char *remark = g_strdup_printf("%s %s", library->unit->name, text);
+    if (g_ptr_array_find_with_equal_func(library->workshop->remarks, remark, g_str_equal, NULL))
+        g_free(remark);
+    else
+        g_ptr_array_add(library->workshop->remarks, remark);
+}
+
+static void note_state(struct library *library, const struct device_code *code)
+{
+    FOR_EACH (const struct device_symbol, symbol, code->symbols) {
+        if (!symbol_is_state(library->unit, symbol) ||
+            ++library->variable_count > VARIABLES_NAMED + 1)
+            continue;
+        g_autofree char *name = demangle(symbol->name);
+        g_string_append_printf(library->variables, "%s%s", library->variable_count == 1 ? "" : ", ",
+                               library->variable_count > VARIABLES_NAMED ? "..." : name);
+    }
+}
+
+/* A module that is LTO IR alone has no symbols to read, and gives empty code. */
+static const struct device_code *code_in(const struct module *module, GError **error)
+{
+    struct image *image = module_best_image(module);
+    return image_code(image != NULL ? image : module->images->pdata[0], error);
+}
+
+static bool choose_modules(struct library *library, GError **error)
+{
+    const char *path = library->unit->name;
+    FOR_EACH (struct module, module, library->unit->modules) {
+        if (module->state != MODULE_RELOCATABLE || module->images->len == 0)
+            continue;
+        if (module->id == NULL)
+            return import_fail(error, "%s: its module ids do not match its device code", path);
+        /* Every device link has its own cudadevrt, and the library's own guards stay its own. */
+        if (module_is_device_runtime(module) || g_str_has_suffix(module->id, GUARD_MARK))
+            continue;
+        const struct device_code *code = code_in(module, error);
+        if (code == NULL)
+            return false;
+        const char *supplier = supplier_of(library, module, code);
+        if (supplier != NULL)
+            remark_once(library, supplier);
+        if (supplier != NULL || is_excluded(library, code))
+            continue;
+        g_ptr_array_add(library->modules, module);
+        note_state(library, code);
+    }
+    if (library->modules->len != 0)
+        return true;
+    return import_fail(error,
+                       library->unit->modules->len == 0
+                           ? "%s has no device code"
+                           : "%s has no relocatable device code to import: build it from "
+                             "objects compiled with -rdc=true (or -dc)",
+                       path);
+}
+
+/* Whether the library's constructor would register the module with an importer's device link. */
+static bool can_be_redirected(const struct library *library, const struct module *module)
+{
+    g_autofree char *name = g_strconcat(REGISTER_PREFIX, module->id, NULL);
+    const struct host_symbol *symbol = unit_find_symbol(library->unit, name);
+    return symbol != NULL && symbol->dynamic && symbol->bound_late;
+}
+
+static bool has_something_to_register(const struct library *library, const struct module *module)
+{
+    const struct device_code *code = code_in(module, NULL);
+    FOR_EACH (const struct device_symbol, symbol, code->symbols)
+        if ((symbol->defined && symbol->kind == SYMBOL_KERNEL) ||
+            symbol_is_state(library->unit, symbol))
+            return true;
+    return false;
+}
+
+/* Each static runtime looks after managed variables by itself, and leaves the other's pointers
+ * NULL. */
+static bool check_managed(const struct library *library, GError **error)
+{
+    const struct host_symbol *runtime = unit_find_symbol(library->unit, "__cudaRegisterManagedVar");
+    if (runtime != NULL && !runtime->defined)
+        return true;
+    FOR_EACH (const struct module, module, library->modules) {
+        const GPtrArray *symbols = code_in(module, NULL)->symbols;
+        FOR_EACH (const struct device_symbol, symbol, symbols) {
+            if (symbol->space != SPACE_MANAGED)
+                continue;
+            g_autofree char *name = demangle(symbol->name);
+            return import_fail(error,
+                               "%s has the __managed__ variable %s, which cannot be shared across "
+                               "static CUDA runtimes. Link the library and the program with "
+                               "-cudart shared, or accept a separate copy with --private-state",
+                               library->unit->name, name);
+        }
+    }
+    return true;
+}
+
+/* Once one module registers elsewhere, the library's own device link is never complete. */
+static bool check_sharing(const struct library *library, GError **error)
+{
+    FOR_EACH (const struct module, module, library->unit->modules) {
+        if (module->id == NULL || module->images->len == 0 || module_is_device_runtime(module))
+            continue;
+        const bool imported = g_ptr_array_find(library->modules, module, NULL);
+        if (imported
+                ? can_be_redirected(library, module) || !has_something_to_register(library, module)
+                : code_in(module, NULL) == NULL || !has_something_to_register(library, module))
+            continue;
+        return import_fail(
+            error,
+            "%s has device state (%s) that a program cannot share, because %s. Link the library "
+            "without -Bsymbolic and with its " REGISTER_PREFIX "* symbols exported, or accept a "
+            "separate copy with --private-state",
+            library->unit->name, library->variables->str,
+            imported ? "it binds the registration of one of its modules to itself"
+                     : "a module with kernels or state is left out of the import");
+    }
+    return check_managed(library, error);
+}
+
+static bool is_shared(const struct library *library, const struct module *module)
+{
+    return shares_state(library) && can_be_redirected(library, module);
+}
+
+static bool import_module(const struct library *library, const struct module *module,
+                          GError **error)
+{
+    /* A program that declares a variable extern needs its host symbol, which CUDA 13 hides. */
+    g_autoptr(GPtrArray) stand_ins = g_ptr_array_new();
+    const GPtrArray *symbols = code_in(module, NULL)->symbols;
+    FOR_EACH (struct device_symbol, symbol, symbols) {
+        const struct host_symbol *host = unit_find_symbol(library->unit, symbol->name);
+        if (symbol->defined && symbol->kind == SYMBOL_VARIABLE &&
+            symbol->binding != BINDING_LOCAL && !symbol_is_compiler_made(symbol) &&
+            (host == NULL || !host->dynamic))
+            g_ptr_array_add(stand_ins, symbol);
+    }
+    g_autofree char *source = module_source_name(module->id);
+    const struct module_plan plan = {.name = source != NULL ? source : "module",
+                                     .id = module->id,
+                                     .fatbin = module->fatbin,
+                                     .registrar = is_shared(library, module) ? REGISTERED_BY_LIBRARY
+                                                                             : REGISTERS_ITSELF,
+                                     .stand_ins = stand_ins};
+    return generate_module(library->workshop, &plan, error);
+}
+
+/* Mentions of symbols. They steer the host linker, and cannot fail at load time. */
+static bool append_mentions(GString *source, const struct library *library, GError **error)
+{
+    /* One of its symbols keeps the library among those needed, even under --as-needed. */
+    const GPtrArray *symbols = unit_symbols(library->unit)->all;
+    FOR_EACH (const struct host_symbol, symbol, symbols) {
+        if (symbol->dynamic && symbol->defined && symbol->binding == BINDING_GLOBAL &&
+            !g_str_has_prefix(symbol->name, "__") && strcmp(symbol->name, "_init") != 0 &&
+            strcmp(symbol->name, "_fini") != 0 && !symbol->is_data &&
+            check_identifier(symbol->name, NULL)) {
+            g_string_append_printf(source, "__asm__(\".globl %s\");\n", symbol->name);
+            break;
+        }
+    }
+    /* The program's cudadevrt and the library's must not take each other's place. */
+    FOR_EACH (const struct module, module, library->unit->modules) {
+        if (!module_is_device_runtime(module))
+            continue;
+        if (!check_identifier(module->id, error))
+            return false;
+        for (const char **prefix = (const char *[]){REGISTER_PREFIX, WRAPPER_PREFIX, NULL};
+             *prefix != NULL; prefix++)
+            g_string_append_printf(
+                source,
+                "extern __attribute__((weak, visibility(\"hidden\"))) char %s%s;\n"
+                "__attribute__((used)) static char *const mention%s = &%s%s;\n",
+                *prefix, module->id, *prefix, *prefix, module->id);
+    }
+    return true;
+}
+
+static unsigned linking_toolkit(const struct library *library)
+{
+    FOR_EACH (const struct module, module, library->unit->modules)
+        if (module->state == MODULE_DEVICE_LINKED && module->images->len != 0 &&
+            code_in(module, NULL) != NULL)
+            return code_in(module, NULL)->toolkit;
+    return 0;
+}
+
+static void append_record(GString *source, const struct library *library)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    g_string_append(source, "__attribute__((section(\"" IMPORTED_IDS_SECTION
+                            "\"), used)) static const char imported[] = \"\"");
+    FOR_EACH (const struct module, module, library->modules)
+        g_string_append_printf(source, " \"%s\\0\"", module->id);
+    g_string_append(source, ";\n");
+    FOR_EACH (const struct module, module, library->modules) {
+        g_string_append_printf(source, "extern const char " ANCHOR_PREFIX "%s[];\n", module->id);
+        g_string_append_printf(
+            rows,
+            "{\"" REGISTER_PREFIX "%s\", " ANCHOR_PREFIX "%s, %" G_GUINT64_FORMAT "UL, %d},\n",
+            module->id, module->id, module->fatbin.size, is_shared(library, module));
+    }
+    g_string_append_printf(source,
+                           "static const struct snapshot snapshots[] = {\n%s};\n"
+                           "static const struct import record = {",
+                           rows->str);
+    append_literal(source, library->name);
+    g_string_append(source, ", ");
+    append_literal(source, shares_state(library) ? library->variables->str : "");
+    g_string_append_printf(
+        source,
+        ", snapshots, %u, %u, %" G_GUINT64_FORMAT "};\n"
+        "__attribute__((constructor(101))) static void guard(void) { guard_import(&record); }\n",
+        library->modules->len, linking_toolkit(library), library->unit->ids_size);
+}
+
+/* nvlink takes every module, so giving the guard an empty one is what gets it into the program. */
+static bool import_guard(const struct library *library, GError **error)
+{
+    static const char nothing[] = ".version 7.0\n.target sm_50\n.address_size 64\n";
+    struct binary *ptx =
+        binary_parse("guard", (struct span){(const uint8_t *)nothing, strlen(nothing)}, error);
+    const struct unit *unit = ptx->units->pdata[0];
+    g_autoptr(GByteArray) fatbin =
+        generate_fatbin(((struct module *)unit->modules->pdata[0])->images, true, error);
+    binary_free(ptx);
+
+    g_autoptr(GString) source = g_string_new("#define _GNU_SOURCE\n");
+    g_string_append(source, guard_source);
+    append_record(source, library);
+    g_autofree char *id = generate_id(
+        library->name, (struct span){(const uint8_t *)source->str, source->len}, GUARD_MARK);
+    g_autofree char *name = g_strconcat(library->name, ".guard", NULL);
+    return append_mentions(source, library, error) &&
+           generate_module(library->workshop,
+                           &(struct module_plan){.name = name,
+                                                 .id = id,
+                                                 .fatbin = {fatbin->data, fatbin->len},
+                                                 .registrar = REGISTERS_ITSELF,
+                                                 .extra = source->str},
+                           error);
+}
+
+bool import_library(struct workshop *workshop, struct unit *unit, GError **error)
+{
+    g_autofree char *file_name = g_path_get_basename(unit->name);
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    g_autoptr(GString) variables = g_string_new(NULL);
+    struct library library = {workshop, unit,      unit->soname != NULL ? unit->soname : file_name,
+                              modules,  variables, 0};
+    if (!choose_modules(&library, error) ||
+        (shares_state(&library) && !check_sharing(&library, error)))
+        return false;
+    FOR_EACH (const struct module, module, modules) {
+        if (module_best_image(module) == NULL && !workshop->request->private_state)
+            return import_fail(error,
+                               "%s has a module that is LTO IR alone, so its device state cannot "
+                               "be seen. Build it with machine code or PTX as well (-dlto with "
+                               "-arch does), or accept a separate copy with --private-state",
+                               unit->name);
+        if (!import_module(&library, module, error))
+            return false;
+    }
+    return import_guard(&library, error);
+}

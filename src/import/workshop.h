@@ -1,0 +1,42 @@
+/* The scratch folder in which an archive's members are generated, compiled and packed. */
+#ifndef CUDDEV_IMPORT_WORKSHOP_H
+#define CUDDEV_IMPORT_WORKSHOP_H
+
+#include "../objects/names.h"
+#include "import.h"
+
+#define IDENTIFIER_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+struct workshop {
+    const struct import_request *request;
+    GPtrArray *remarks;
+    char *folder;
+    GPtrArray *members; /* paths inside the folder */
+    GPtrArray *files;
+    GHashTable *excluded_symbols;
+    GHashTable *module_ids; /* of the members so far */
+};
+
+bool workshop_open(struct workshop *workshop, GError **error);
+void workshop_close(struct workshop *workshop);
+
+/* Writes a file, and returns its path inside the folder, which the workshop owns. NULL on error. */
+const char *workshop_write(struct workshop *workshop, const char *name, struct span bytes,
+                           GError **error);
+bool workshop_add_member(struct workshop *workshop, const char *name, struct span bytes,
+                         GError **error);
+
+/* Compiles C, or C++ that may use CUDA's headers, into a member named after `name`. */
+bool workshop_compile(struct workshop *workshop, const char *name, const GString *source,
+                      bool with_cuda, GError **error);
+bool workshop_pack(struct workshop *workshop, GError **error);
+
+/* Sets the error, and returns false. */
+bool import_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+bool import_library(struct workshop *workshop, struct unit *library, GError **error);
+
+/* PTX, cubin and fatbin files. Those that define the same symbols become one module. */
+bool import_loose(struct workshop *workshop, const GPtrArray *units, GError **error);
+
+#endif

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Importing PTX, cubins and fatbins, and merging them with objects and archives.
+# shellcheck source=tests/support/doctor.sh
+. "$SOURCE_DIR/tests/support/doctor.sh"
+
+compiler=nvcc
+
+# from KIND NVCC-FLAG IMPORT-FLAG USER-FLAG...
+from() {
+    "$compiler" "$arch" "-$1" "$2" hot.cu -o "hot.$1"
+    cuddev import -o libhot.a "hot.$1" "$3"
+    program hot-user.cu libhot.a "${@:4}"
+}
+scenario from ptx -rdc=true lib.o -DFUNCTION -DTYPED
+scenario from cubin -rdc=true libtriple.a -DFUNCTION
+scenario from cubin -rdc=true --header=hot.cuh -DFUNCTION -DHEADER
+scenario from fatbin -rdc=true lib.o -DFUNCTION -DTYPED
+scenario from cubin -rdc=false --header=hot.cuh -DHEADER
+scenario from fatbin -rdc=false lib.o -DTYPED
+
+from_an_older_toolkit() {
+    need_toolkit NVCC_OLDER
+    compiler=$NVCC_OLDER from "$1" "$2" --header=hot.cuh -DHEADER "${@:3}"
+}
+scenario from_an_older_toolkit ptx -rdc=true -DFUNCTION
+scenario from_an_older_toolkit cubin -rdc=true -DFUNCTION
+scenario from_an_older_toolkit cubin -rdc=false
+scenario from_an_older_toolkit dc -rdc=true -DFUNCTION
+
+from_a_newer_toolkit() {
+    need_toolkit NVCC_NEWER
+    "$NVCC_NEWER" "$arch" -rdc=true "-$1" hot.cu
+    cuddev import -o libhot.a "hot.$1" 2>said.txt
+    says 'is from CUDA [0-9.]+, and the nvcc on PATH from [0-9.]+ cannot link it'
+    diagnoses toolkit-mismatch nvcc "$arch" -rdc=true -DFUNCTION hot-user.cu libhot.a -o app
+}
+scenario from_a_newer_toolkit cubin
+scenario from_a_newer_toolkit ptx
+
+several_architectures_in_one_module() {
+    local each listed
+    listed=$(nvcc --list-gpu-code | grep -Ex "sm_(75|80|100|120)|${arch#*=}")
+    for each in $listed; do
+        nvcc -arch="$each" -rdc=true -cubin hot.cu -o "$each.cubin"
+    done
+    cuddev import -o libhot.a ./*.cubin --header hot.cuh
+    [ "$(cuddev ls libhot.a | grep -c relocatable)" = 1 ] || fail "$(cuddev ls libhot.a)"
+    for each in $listed; do
+        is_healthy nvcc -arch="$each" -rdc=true -DFUNCTION hot-user.cu libhot.a -o program
+    done
+    program hot-user.cu libhot.a -DFUNCTION -DHEADER
+    refuses 'both hold sm_75 code' cuddev import -o libhot.a sm_75.cubin ./sm_75.cubin
+}
+scenario several_architectures_in_one_module
+
+merged_into_a_larger_library() {
+    nvcc "$arch" -rdc=true -ptx lib.cu
+    sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' lib.ptx
+    ar rcsT thin.a entry.o
+    cuddev import -o libbig.a thin.a lib.ptx main.o
+    rm entry.o
+    program libbig.a
+}
+scenario merged_into_a_larger_library
+
+a_finished_cubin_needs_no_device_link() {
+    nvcc "$arch" -cubin hot.cu
+    cuddev import -o libhot.a hot.cubin 2>said.txt
+    says 'note: the kernel plain can be launched with cudaLaunchKernel.*--header'
+    nvcc "$arch" -c hot-user.cu
+    g++ hot-user.o libhot.a "${runtime[@]}" -o app
+}
+scenario a_finished_cubin_needs_no_device_link
+
+bad_input() {
+    nvcc "$arch" -cubin lib.cu
+    refuses 'defines no kernel.*-rdc=true' cuddev import -o out.a lib.cubin
+    nvcc "$arch" -cubin hot.cu
+    sed -i 's/float weight, int offset/float weight/' hot.cuh
+    refuses 'declares plain with other parameters' cuddev import -o out.a hot.cubin --header hot.cuh
+    sed -i 's/plain/p"; x/g' hot.cubin
+    refuses 'cannot be the name of a host symbol' cuddev import -o out.a hot.cubin
+}
+scenario bad_input
