@@ -98,6 +98,9 @@ static int compare_neighbours(const void *left, const void *right)
 static bool is_in_a_library(const struct binary *binary, GHashTable *library_ids)
 {
     FOR_EACH (const struct unit, unit, binary->units) {
+        /* An import archive is no use without its library, which is found by itself. */
+        if (unit->member != NULL && unit->imported_ids->len != 0)
+            return true;
         FOR_EACH (const struct module, module, unit->modules) {
             if (module->id != NULL && binary->kind != FILE_OBJECT)
                 g_hash_table_add(library_ids, (char *)module->id);
@@ -166,6 +169,13 @@ static enum whereabouts judge_host_entry(const struct entry *entry,
     return entry->unit->kind == FILE_SHARED_LIBRARY ? FOUND_SHARED : FOUND_LINKABLE;
 }
 
+/* Of the classes and namespaces in front of a name, up to any template arguments. */
+static size_t scope_length(const char *name)
+{
+    const char *end = g_strrstr_len(name, (gssize)strcspn(name, "<("), "::");
+    return end == NULL ? 0 : (size_t)(end - name) + 2;
+}
+
 static enum whereabouts judge(const struct entry *entry, const struct device_symbol *symbol)
 {
     if (entry->host != NULL)
@@ -177,6 +187,10 @@ static enum whereabouts judge(const struct entry *entry, const struct device_sym
     if (g_str_has_prefix(entry->name, "_Z") != g_str_has_prefix(symbol->name, "_Z"))
         return symbol->kind == SYMBOL_VARIABLE ? FOUND_OTHER_SIGNATURE : FOUND_OTHER_LINKAGE;
     g_autofree char *wanted = demangle(symbol->name), *found = demangle(entry->name);
+    /* Two classes may each have a method of one name. */
+    if (scope_length(wanted) != 0 && scope_length(found) != 0 &&
+        strncmp(wanted, found, MAX(scope_length(wanted), scope_length(found))) != 0)
+        return FOUND_NOWHERE;
     const size_t stem = strcspn(wanted, "<(");
     return wanted[stem] == '<' && found[strcspn(found, "<(")] == '<' ? FOUND_OTHER_INSTANCE
                                                                      : FOUND_OTHER_SIGNATURE;

@@ -84,6 +84,38 @@ static bool examine_step(struct doctor *doctor, struct step step)
     return chdir(home) == 0 && !outcome.succeeded;
 }
 
+/* Group 1 of each match is a file. Its target is group 2, unless one is given. */
+static void read_outputs(struct doctor *doctor, const char *path, const char *pattern,
+                         const char *target)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_hash_table_insert(
+            doctor->cmake_targets,
+            (char *)unversioned_name(doctor, keep(doctor, g_match_info_fetch(match, 1))),
+            (char *)(target != NULL ? target : keep(doctor, g_match_info_fetch(match, 2))));
+}
+
+/* With OUTPUT_NAME, a file's name does not give its target's. */
+static void learn_targets(struct doctor *doctor, const char *folder)
+{
+    g_autofree char *listing = NULL;
+    read_outputs(doctor, say(doctor, "%s/build.ninja", folder),
+                 "^build ([^ :]+)[^:\\n]*: \\w+_LINKER__(\\S+)_[^_ ]* ", NULL);
+    g_file_get_contents(say(doctor, "%s/CMakeFiles/TargetDirectories.txt", folder), &listing, NULL,
+                        NULL);
+    const GPtrArray *targets = split(doctor, listing, "\n");
+    FOR_EACH (const char, each, targets) {
+        const char *script = say(doctor, "%s/cmake_clean.cmake", each);
+        read_outputs(doctor, script, "^  \"(.+)\"$", cmake_target(doctor, script));
+    }
+}
+
 void examine_cmake_build(struct doctor *doctor, const char *folder)
 {
     g_autofree char *cache = NULL;
@@ -101,6 +133,8 @@ void examine_cmake_build(struct doctor *doctor, const char *folder)
     const bool ninja = strstr(cache, "\nCMAKE_GENERATOR:INTERNAL=Ninja") != NULL;
     doctor->speaks_cmake = true;
     doctor->build_folder = keep(doctor, g_canonicalize_filename(folder, NULL));
+
+    learn_targets(doctor, folder);
 
     /* All that can be built is built first, so that a missing definition can be looked for. */
     if (process_probe(doctor,

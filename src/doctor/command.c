@@ -91,12 +91,6 @@ GPtrArray *words_replace(struct doctor *doctor, const GPtrArray *words, struct p
     return edited;
 }
 
-const char *command_edited(struct doctor *doctor, const struct command *command, struct place place,
-                           const GPtrArray *replacement)
-{
-    return shell_line(doctor, words_replace(doctor, command->words, place, replacement));
-}
-
 struct place command_end(const struct command *command)
 {
     return (struct place){command->words->len, 0};

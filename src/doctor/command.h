@@ -51,9 +51,6 @@ struct command *command_parse(struct doctor *doctor, const GPtrArray *words);
 GPtrArray *words_replace(struct doctor *doctor, const GPtrArray *words, struct place place,
                          const GPtrArray *replacement);
 
-/* The command's line, after words_replace. */
-const char *command_edited(struct doctor *doctor, const struct command *command, struct place place,
-                           const GPtrArray *replacement);
 struct place command_end(const struct command *command);
 
 #endif

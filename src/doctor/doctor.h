@@ -24,8 +24,9 @@ struct doctor {
     bool failed;       /* the command or the build did */
     bool speaks_cmake; /* the build is CMake's, so fixes are best given in its terms */
     const char *build_folder;
-    GHashTable *causes;   /* what has been reported, so that one cause gives one finding */
-    GHashTable *binaries; /* by real path */
+    GHashTable *cmake_targets; /* by the name of the file that each makes, without a version */
+    GHashTable *causes;        /* what has been reported, so that one cause gives one finding */
+    GHashTable *binaries;      /* by real path */
     GStringChunk *strings;
     GPtrArray *arrays;
     GPtrArray *blocks;

@@ -35,14 +35,52 @@ GPtrArray *arch_flags(const struct link *link)
     return flags_for(link->doctor, link->toolkit.targets);
 }
 
+struct edit {
+    struct place place;
+    const GPtrArray *words;
+};
+
+static void add_edit(const struct link *link, struct place place, const GPtrArray *words)
+{
+    append(link->edits, keep_copy(link->doctor, &(struct edit){place, words}, sizeof(struct edit)));
+}
+
+static const char *with_all_edits(const struct link *link)
+{
+    GPtrArray *words = new_list(link->doctor);
+    for (unsigned index = 0; index <= link->command->words->len; index++) {
+        bool kept = index < link->command->words->len;
+        FOR_EACH (const struct edit, edit, link->edits) {
+            if (edit->place.first == index && edit->words != NULL)
+                append_all(words, edit->words);
+            kept &= index < edit->place.first || index >= edit->place.first + edit->place.count;
+        }
+        if (kept)
+            append(words, link->command->words->pdata[index]);
+    }
+    return shell_line(link->doctor, words);
+}
+
+/* With several causes the command works only when all are mended, so only the last fix runs it. */
+static void append_command(const struct link *link, struct finding *finding)
+{
+    FOR_EACH (GPtrArray, earlier, link->rerun_lines)
+        earlier->pdata[earlier->len - 1] = "# the next fix has this change too";
+    g_ptr_array_set_size(link->rerun_lines, 0);
+    append(link->rerun_lines, finding->fix);
+    append(finding->fix, with_all_edits(link));
+}
+
 void fix_edit(const struct link *link, struct finding *finding, struct place place,
               const GPtrArray *words)
 {
-    if (link->of_files)
+    if (link->of_files) {
         advise(link->doctor, finding, "then link again%s%s", words == NULL ? "" : ", with ",
                words == NULL ? "" : shell_line(link->doctor, words));
-    else
-        append(finding->fix, command_edited(link->doctor, link->command, place, words));
+        return;
+    }
+    add_edit(link, place, words);
+    append_command(link, finding);
 }
 
 void fix_rerun(const struct link *link, struct finding *finding)
@@ -119,19 +157,17 @@ void fix_device_link(const struct link *link, struct finding *finding)
     struct doctor *doctor = link->doctor;
     const char *output = NULL;
     GPtrArray *step = words_of(doctor, "nvcc", "-dlink", NULL);
-    GPtrArray *words = link->command->words;
     append_all(step, arch_flags(link));
     if (link->command->shared)
         append(step, "-Xcompiler=-fPIC");
 
     struct place first = {0};
-    GPtrArray *stale = new_list(doctor);
     FOR_EACH (const struct input, input, link->inputs) {
         if (input->operand == NULL || input->binary->kind == FILE_SHARED_LIBRARY)
             continue;
         if (is_device_link_object(input)) {
             output = output != NULL ? output : input->path;
-            g_ptr_array_insert(stale, 0, (void *)input->operand);
+            add_edit(link, input->operand->place, NULL);
         } else if (binary_has(input->binary, MODULE_RELOCATABLE) &&
                    strcmp(base_name(input->path), "libcudadevrt.a") != 0) {
             append(step, input->path);
@@ -144,11 +180,7 @@ void fix_device_link(const struct link *link, struct finding *finding)
     append(finding->fix, shell_line(doctor, step));
 
     /* It goes first, because it may be all that refers to an archive's members. */
-    FOR_EACH (const struct operand, operand, stale)
-        words = words_replace(doctor, words, operand->place, NULL);
-    words = words_replace(doctor, words, (struct place){MAX(first.first, 1), 0},
-                          words_of(doctor, output, NULL));
-    append(finding->fix, shell_line(doctor, words));
+    fix_edit(link, finding, (struct place){MAX(first.first, 1), 0}, words_of(doctor, output, NULL));
 }
 
 GPtrArray *toolkit_library_flags(const struct link *link, const char *name)

@@ -9,6 +9,8 @@ struct link link_new(struct doctor *doctor, const struct command *command)
                          .inputs = new_list(doctor),
                          .folders = new_list(doctor),
                          .missing_libraries = new_list(doctor),
+                         .edits = new_list(doctor),
+                         .rerun_lines = new_list(doctor),
                          .input_of = g_hash_table_new(NULL, NULL)};
 }
 

@@ -27,6 +27,8 @@ struct link {
     GPtrArray *folders;           /* that the host linker searches */
     GPtrArray *missing_libraries; /* struct operand */
     GHashTable *input_of;         /* by binary */
+    GPtrArray *edits;             /* to the command, by all the fixes so far */
+    GPtrArray *rerun_lines;       /* the fixes that end with the command */
     bool loaded;
 };
 

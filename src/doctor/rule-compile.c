@@ -50,7 +50,7 @@ static void fix_both_sides(struct link *link, struct finding *finding, const str
         sources += operand->kind == OPERAND_SOURCE;
     /* Another source of this command is likelier to define it than a file that lies nearby. */
     const bool compiled_here = input != NULL ? input->operand->kind == OPERAND_SOURCE : sources > 1;
-    if (!compiled_here &&
+    if (sighting.unit != NULL && !compiled_here &&
         (sighting.whereabouts == FOUND_SHARED || sighting.whereabouts == FOUND_NOT_RELOCATABLE)) {
         append(finding->notes,
                say(link->doctor, "that is only half of it: the definition is in %s, %s",
@@ -90,7 +90,9 @@ static void report_caller(struct link *link, const struct operand *source, struc
 void rule_private_extern(struct link *link, const struct operand *source)
 {
     struct binary *object = link_compile(link, source, words_of(link->doctor, "-dc", NULL), ".o");
-    const GPtrArray *needs = object == NULL ? new_list(link->doctor) : outside_needs(link, object);
+    if (object == NULL)
+        return;
+    const GPtrArray *needs = outside_needs(link, object);
     FOR_EACH (const struct device_symbol, symbol, needs) {
         if (symbol->kind == SYMBOL_VARIABLE && !symbol_is_compiler_made(symbol)) {
             link_load(link, false);
@@ -154,7 +156,7 @@ void rule_failed_compile(struct link *link, const struct operand *source)
     FOR_EACH (const struct device_symbol, symbol, needs)
         chosen = chosen == NULL || chosen->kind == SYMBOL_VARIABLE ? symbol : chosen;
 
-    if (chosen != NULL)
+    if (chosen != NULL && object != NULL)
         report_caller(link, source, object, "caller-not-relocatable", chosen,
                       "without -rdc, all the device code that a file uses must be in that file");
     else if (object != NULL || !check_device_synchronize(link, source))

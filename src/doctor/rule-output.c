@@ -45,6 +45,12 @@ static void check_served(struct link *link, struct module *module, const GPtrArr
         any_served |= served;
         unserved = served ? unserved : target;
     }
+    /* Code for a newer GPU alone is how programs keep a special path that they choose at run time.
+     */
+    const struct image *best = module_best_image(module);
+    if (module->state == MODULE_WHOLE_PROGRAM && unserved != NULL && best != NULL &&
+        best->arch.number > unserved->number)
+        return;
     const char *kernel = unserved == NULL || module_is_device_runtime(module)
                              ? NULL
                              : first_kernel(link->doctor, module);

@@ -56,7 +56,8 @@ static void report_duplicated(struct link *link, const struct module *first,
                               const struct module *second, const struct device_symbol *symbol)
 {
     struct doctor *doctor = link->doctor;
-    const bool table = symbol->size > LARGEST_SCALAR && !is_zeroed(symbol);
+    const bool table =
+        (symbol->size > LARGEST_SCALAR || symbol_is_static_local(symbol)) && !is_zeroed(symbol);
     struct finding *finding =
         report(doctor, table ? SEVERITY_WARNING : SEVERITY_ERROR, "duplicated-device-variable",
                say(doctor, "%d %s", table, second->unit->name),
@@ -81,9 +82,13 @@ static bool check_variables(struct link *link, struct module *module, GHashTable
     FOR_EACH (const struct device_symbol, symbol, symbols) {
         if (!symbol_is_state(module->unit, symbol) || symbol->binding == BINDING_WEAK)
             continue;
-        const char *key = symbol->binding == BINDING_LOCAL
-                              ? say(link->doctor, "%s %s", module->id, symbol->name)
-                              : symbol->name;
+        /* Unrelated libraries may use one name. It is one variable if it has one source or one host
+         * symbol. */
+        const struct host_symbol *host = unit_find_symbol(module->unit, symbol->name);
+        const char *key = say(
+            link->doctor, "%s %s",
+            host != NULL && host->dynamic ? "" : keep(link->doctor, module_source_name(module->id)),
+            symbol->name);
         const struct module *first = g_hash_table_lookup(owners, key);
         if (first == NULL) {
             g_hash_table_insert(owners, (char *)key, module);
@@ -150,7 +155,8 @@ void rule_process(struct link *link, const GPtrArray *units)
     FOR_EACH (const struct unit, unit, linked)
         FOR_EACH (char, id, unit->imported_ids)
             g_hash_table_add(imported, id);
-    FOR_EACH (struct unit, unit, linked) {
+    for (unsigned index = 0; index < linked->len; index++) {
+        const struct unit *unit = linked->pdata[index];
         struct module *interposed = NULL;
         const struct unit *winner = NULL;
         bool duplicated = false;

@@ -11,6 +11,38 @@ const char *describe_need(const struct link *link, const struct unit *user,
                pretty(link->doctor, symbol->name));
 }
 
+static bool has_module_among(const struct binary *binary, GHashTable *ids)
+{
+    FOR_EACH (const struct unit, unit, binary->units)
+        FOR_EACH (const struct module, module, unit->modules)
+            if (module->id != NULL && !module_is_device_runtime(module) &&
+                g_hash_table_contains(ids, module->id))
+                return true;
+    return false;
+}
+
+/* An archive that is also inside the library must not come twice, and what it imported must come
+ * too. */
+static void add_overlapping_inputs(const struct link *link, const struct unit *library,
+                                   GPtrArray *import)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) imported = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (char, id, library->linked_ids)
+        g_hash_table_add(own, id);
+    FOR_EACH (char, id, library->imported_ids)
+        g_hash_table_add(imported, id);
+    FOR_EACH (const struct input, input, link->inputs) {
+        const bool shared = input->binary->kind == FILE_SHARED_LIBRARY;
+        if (input->binary == library->binary ||
+            !has_module_among(input->binary, shared ? imported : own))
+            continue;
+        if (!shared)
+            append(import, "--exclude");
+        append(import, input->path);
+    }
+}
+
 static GPtrArray *fix_shared_definition(struct link *link, struct finding *finding,
                                         struct sighting sighting)
 {
@@ -24,8 +56,14 @@ static GPtrArray *fix_shared_definition(struct link *link, struct finding *findi
         advise(doctor, finding, "first build %s again, from objects compiled with -rdc=true", path);
         fix_cmake_property(link, finding, path, "CUDA_SEPARABLE_COMPILATION ON");
     }
-    append(finding->fix,
-           shell_line(doctor, words_of(doctor, "cuddev", "import", "-o", archive, path, NULL)));
+    GPtrArray *import = words_of(doctor, "cuddev", "import", "-o", archive, path, NULL);
+    add_overlapping_inputs(link, sighting.unit, import);
+    append(finding->fix, shell_line(doctor, import));
+    FOR_EACH (const struct arch, target, link->toolkit.targets)
+        if (sighting.module != NULL && module_image_for(sighting.module, *target, true) == NULL)
+            append(finding->notes, say(doctor, "it must also be built for %s, and has only %s",
+                                       arch_name(CODE_MACHINE, *target).text,
+                                       keep(doctor, module_describe_images(sighting.module))));
     append(finding->cmake_fix, say(doctor, "add_library(%s STATIC ...)  # in place of SHARED",
                                    cmake_target(doctor, path)));
     fix_cmake_property(link, finding, path, "CUDA_RESOLVE_DEVICE_SYMBOLS OFF");
@@ -44,6 +82,9 @@ GPtrArray *fix_definition(struct link *link, struct finding *finding, struct sig
         fix_recompile(link, finding, sighting.unit, flags);
         fix_cmake_property(link, finding, path, "CUDA_SEPARABLE_COMPILATION ON");
     }
+    if (sighting.whereabouts == FOUND_NOT_RELOCATABLE)
+        append(finding->cmake_fix,
+               "# then build with --clean-first: Make does not see this change");
     if (link_input_of(link, sighting.unit) == NULL)
         append(inputs, path);
     return inputs;

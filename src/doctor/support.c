@@ -12,6 +12,7 @@ struct doctor *doctor_new(void)
 {
     struct doctor *doctor = g_new(struct doctor, 1);
     *doctor = (struct doctor){
+        .cmake_targets = g_hash_table_new(g_str_hash, g_str_equal),
         .causes = g_hash_table_new(g_str_hash, g_str_equal),
         .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, free, free_binary),
         .strings = g_string_chunk_new(4096),
@@ -34,6 +35,7 @@ void doctor_free(struct doctor *doctor)
         nftw(doctor->scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     g_free(doctor->scratch);
     g_clear_error(&doctor->trouble);
+    g_hash_table_unref(doctor->cmake_targets);
     g_hash_table_unref(doctor->causes);
     g_hash_table_unref(doctor->binaries);
     g_string_chunk_free(doctor->strings);
@@ -150,8 +152,9 @@ void give_up(struct doctor *doctor, GError *error)
 const char *scratch_path(struct doctor *doctor, const char *suffix)
 {
     GError *error = NULL;
-    if (doctor->scratch == NULL &&
-        (doctor->scratch = g_dir_make_tmp("cuddev-XXXXXX", &error)) == NULL) {
+    if (doctor->scratch == NULL)
+        doctor->scratch = g_dir_make_tmp("cuddev-XXXXXX", &error);
+    if (doctor->scratch == NULL) {
         give_up(doctor, error);
         return NULL;
     }
@@ -165,7 +168,10 @@ struct binary *load(struct doctor *doctor, const char *path, bool required)
     char *real = realpath(path, NULL);
     struct binary *binary = real == NULL ? NULL : g_hash_table_lookup(doctor->binaries, real);
     GError *error = NULL;
-    if (binary == NULL && (binary = binary_open(path, &error)) != NULL && real != NULL)
+    const bool known = binary != NULL;
+    if (!known)
+        binary = binary_open(path, &error);
+    if (!known && binary != NULL && real != NULL)
         g_hash_table_insert(doctor->binaries, g_steal_pointer(&real), binary);
     free(real);
     if (error != NULL && required)
@@ -217,6 +223,12 @@ void advise(struct doctor *doctor, struct finding *finding, const char *format, 
     append(finding->fix, keep(doctor, g_strdelimit(g_strconcat("# ", advice, NULL), "\r\n", '?')));
 }
 
+const char *unversioned_name(struct doctor *doctor, const char *path)
+{
+    const char *name = base_name(path), *version = strstr(name, ".so.");
+    return version == NULL ? name : say(doctor, "%.*s.so", (int)(version - name), name);
+}
+
 const char *cmake_target(struct doctor *doctor, const char *path)
 {
     const char *inside = g_strrstr(path, "CMakeFiles/");
@@ -226,6 +238,9 @@ const char *cmake_target(struct doctor *doctor, const char *path)
         return say(doctor, "%.*s", (int)(end - inside), inside);
     }
     const char *name = base_name(path);
+    const char *known = g_hash_table_lookup(doctor->cmake_targets, unversioned_name(doctor, path));
+    if (known != NULL)
+        return known;
     end = strstr(name, ".so") != NULL ? strstr(name, ".so") : g_strrstr(name, ".a");
     if (end == NULL || !g_str_has_prefix(name, "lib"))
         return name;

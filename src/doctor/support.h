@@ -48,6 +48,9 @@ void name_file(struct finding *finding, const char *path);
 void advise(struct doctor *doctor, struct finding *finding, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* "libx.so" for "lib/libx.so.1". */
+const char *unversioned_name(struct doctor *doctor, const char *path);
+
 /* The CMake target that makes a file. */
 const char *cmake_target(struct doctor *doctor, const char *path);
 

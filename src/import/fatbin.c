@@ -38,7 +38,8 @@ static void append_entry(GByteArray *fatbin, const struct image *image, struct s
     /* PTX ends with a NUL. */
     const uint64_t padded = (payload.size + ptx + 7) / 8 * 8;
     const uint64_t start = grow(fatbin, padded);
-    memcpy(fatbin->data + start, payload.data, payload.size);
+    if (payload.data != NULL)
+        memcpy(fatbin->data + start, payload.data, payload.size);
     put(fatbin, header, ptx ? ENTRY_KIND_PTX : ENTRY_KIND_CUBIN, 2);
     put(fatbin, header + 2, 0x0101, 2);
     put(fatbin, header + ENTRY_HEADER_SIZE_AT, start - header, 4);

@@ -34,6 +34,7 @@ static const char declarations[] =
     "                            void *, void *, void *, void *);\n"
     "void __cudaRegisterVar(void **, void *, const char *, const char *, int, __SIZE_TYPE__, int, "
     "int);\n"
+    "__typeof__(__cudaRegisterVar) __cudaRegisterManagedVar;\n"
     "void **__cudaRegisterFatBinary(void *);\n"
     "void __cudaRegisterFatBinaryEnd(void **);\n"
     "void __cudaUnregisterFatBinary(void **);\n"
@@ -60,7 +61,13 @@ static bool append_stand_ins(GString *source, const struct module_plan *plan, GE
         g_string_append_printf(source,
                                "HIDDEN __attribute__((weak)) void *host%u __asm__(\"%s\");\n",
                                index, symbol->name);
-        if (symbol->space != SPACE_MANAGED)
+        if (symbol->space == SPACE_MANAGED)
+            g_string_append_printf(
+                calls,
+                "__cudaRegisterManagedVar(handle, &host%u, \"%s\", \"%s\", 0, %" G_GUINT64_FORMAT
+                "UL, 0, 0);\n",
+                index, symbol->name, symbol->name, symbol->size);
+        else
             g_string_append_printf(
                 calls,
                 "__cudaRegisterVar(handle, &host%u, \"%s\", \"%s\", 0, %" G_GUINT64_FORMAT
@@ -68,7 +75,7 @@ static bool append_stand_ins(GString *source, const struct module_plan *plan, GE
                 index, symbol->name, symbol->name, symbol->size, symbol->space == SPACE_CONSTANT);
     }
     g_string_append_printf(source, "static void register_symbols(void **handle) {\n%s}\n",
-                           plan->register_stand_ins ? calls->str : "");
+                           calls->str);
     return true;
 }
 
@@ -87,11 +94,13 @@ static void append_finished(GString *source)
 /* The library exports the same wrapper. A hidden one wins over it, and interposes nothing. */
 static void append_relocatable(GString *source, const struct module_plan *plan)
 {
-    g_string_append_printf(source,
-                           "IN(\"__nv_module_id\") static const char id[] = \"%s\";\n"
-                           "extern HIDDEN struct wrapper named __asm__(\"" WRAPPER_PREFIX "%s\")\n"
-                           "    __attribute__((alias(\"own\")));\n",
-                           plan->id, plan->id);
+    g_string_append_printf(source, "IN(\"__nv_module_id\") static const char id[] = \"%s\";\n",
+                           plan->id);
+    if (!plan->wrapper_from_library)
+        g_string_append_printf(source,
+                               "extern HIDDEN struct wrapper named __asm__(\"" WRAPPER_PREFIX
+                               "%s\") __attribute__((alias(\"own\")));\n",
+                               plan->id);
     if (plan->registrar == REGISTERS_ITSELF)
         g_string_append_printf(source,
                                "HIDDEN void " REGISTER_PREFIX

@@ -16,9 +16,9 @@ struct module_plan {
     const char *id;
     struct span fatbin;
     enum registrar registrar;
-    GPtrArray *stand_ins; /* the variables and kernels that get a host symbol here */
-    bool register_stand_ins;
-    const char *extra; /* more C, or NULL */
+    GPtrArray *stand_ins;      /* the variables and kernels that get a host symbol here */
+    bool wrapper_from_library; /* the need for it is then what keeps the library in the link */
+    const char *extra;         /* more C, or NULL */
 };
 
 /* The member exports one hidden symbol, ANCHOR_PREFIX<id>, by which others can pull it in. */

@@ -29,7 +29,8 @@ static GPtrArray *parameter_list(const char *signature)
     GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
     const char *end = strrchr(signature, ')');
     int depth = 0;
-    for (const char *at = end; at != NULL && at-- != signature && depth >= 0;) {
+    for (const char *at = end; at != NULL && at != signature && depth >= 0;) {
+        at--;
         depth += (*at == ')' || *at == '>') - (*at == '(' || *at == '<');
         if ((depth < 0 || (depth == 0 && *at == ',')) && at + 1 != end) {
             g_ptr_array_insert(parts, 0, g_strstrip(g_strndup(at + 1, (gsize)(end - at - 1))));

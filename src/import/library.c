@@ -189,43 +189,53 @@ static bool is_shared(const struct library *library, const struct module *module
     return shares_state(library) && can_be_redirected(library, module);
 }
 
+/* A mention of it keeps the library among those needed, even under --as-needed. May be NULL. */
+static const char *exported_name(const struct library *library)
+{
+    const GPtrArray *symbols = unit_symbols(library->unit)->all;
+    FOR_EACH (const struct host_symbol, symbol, symbols)
+        if (symbol->dynamic && symbol->defined && symbol->binding == BINDING_GLOBAL &&
+            !symbol->is_data && (symbol->name[0] != '_' || symbol->name[1] == 'Z') &&
+            check_identifier(symbol->name, NULL))
+            return symbol->name;
+    return NULL;
+}
+
+/* The program's host code reaches a variable through a symbol that its own runtime knows. */
+static GPtrArray *variables_for_the_host(const struct library *library)
+{
+    GPtrArray *variables = g_ptr_array_new();
+    FOR_EACH (const struct module, module, library->modules) {
+        const GPtrArray *symbols = code_in(module, NULL)->symbols;
+        FOR_EACH (struct device_symbol, symbol, symbols) {
+            const struct host_symbol *host = unit_find_symbol(library->unit, symbol->name);
+            if (symbol->defined && symbol->kind == SYMBOL_VARIABLE &&
+                symbol->binding == BINDING_GLOBAL && symbol->space != SPACE_SHARED &&
+                !symbol_is_compiler_made(symbol) && (host == NULL || !host->read_only))
+                g_ptr_array_add(variables, symbol);
+        }
+    }
+    return variables;
+}
+
 static bool import_module(const struct library *library, const struct module *module,
                           GError **error)
 {
-    /* A program that declares a variable extern needs its host symbol, which CUDA 13 hides. */
-    g_autoptr(GPtrArray) stand_ins = g_ptr_array_new();
-    const GPtrArray *symbols = code_in(module, NULL)->symbols;
-    FOR_EACH (struct device_symbol, symbol, symbols) {
-        const struct host_symbol *host = unit_find_symbol(library->unit, symbol->name);
-        if (symbol->defined && symbol->kind == SYMBOL_VARIABLE &&
-            symbol->binding != BINDING_LOCAL && !symbol_is_compiler_made(symbol) &&
-            (host == NULL || !host->dynamic))
-            g_ptr_array_add(stand_ins, symbol);
-    }
     g_autofree char *source = module_source_name(module->id);
-    const struct module_plan plan = {.name = source != NULL ? source : "module",
-                                     .id = module->id,
-                                     .fatbin = module->fatbin,
-                                     .registrar = is_shared(library, module) ? REGISTERED_BY_LIBRARY
-                                                                             : REGISTERS_ITSELF,
-                                     .stand_ins = stand_ins};
+    const struct module_plan plan = {
+        .name = source != NULL ? source : "module",
+        .id = module->id,
+        .fatbin = module->fatbin,
+        .registrar = is_shared(library, module) ? REGISTERED_BY_LIBRARY : REGISTERS_ITSELF,
+        .wrapper_from_library = is_shared(library, module) && exported_name(library) == NULL};
     return generate_module(library->workshop, &plan, error);
 }
 
 /* Mentions of symbols. They steer the host linker, and cannot fail at load time. */
 static bool append_mentions(GString *source, const struct library *library, GError **error)
 {
-    /* One of its symbols keeps the library among those needed, even under --as-needed. */
-    const GPtrArray *symbols = unit_symbols(library->unit)->all;
-    FOR_EACH (const struct host_symbol, symbol, symbols) {
-        if (symbol->dynamic && symbol->defined && symbol->binding == BINDING_GLOBAL &&
-            !g_str_has_prefix(symbol->name, "__") && strcmp(symbol->name, "_init") != 0 &&
-            strcmp(symbol->name, "_fini") != 0 && !symbol->is_data &&
-            check_identifier(symbol->name, NULL)) {
-            g_string_append_printf(source, "__asm__(\".globl %s\");\n", symbol->name);
-            break;
-        }
-    }
+    if (exported_name(library) != NULL)
+        g_string_append_printf(source, "__asm__(\".globl %s\");\n", exported_name(library));
     /* The program's cudadevrt and the library's must not take each other's place. */
     FOR_EACH (const struct module, module, library->unit->modules) {
         if (!module_is_device_runtime(module))
@@ -276,7 +286,7 @@ static void append_record(GString *source, const struct library *library)
     append_literal(source, shares_state(library) ? library->variables->str : "");
     g_string_append_printf(
         source,
-        ", snapshots, %u, %u, %" G_GUINT64_FORMAT "};\n"
+        ", imported, snapshots, %u, %u, %" G_GUINT64_FORMAT "};\n"
         "__attribute__((constructor(101))) static void guard(void) { guard_import(&record); }\n",
         library->modules->len, linking_toolkit(library), library->unit->ids_size);
 }
@@ -298,12 +308,14 @@ static bool import_guard(const struct library *library, GError **error)
     g_autofree char *id = generate_id(
         library->name, (struct span){(const uint8_t *)source->str, source->len}, GUARD_MARK);
     g_autofree char *name = g_strconcat(library->name, ".guard", NULL);
+    g_autoptr(GPtrArray) variables = variables_for_the_host(library);
     return append_mentions(source, library, error) &&
            generate_module(library->workshop,
                            &(struct module_plan){.name = name,
                                                  .id = id,
                                                  .fatbin = {fatbin->data, fatbin->len},
                                                  .registrar = REGISTERS_ITSELF,
+                                                 .stand_ins = variables,
                                                  .extra = source->str},
                            error);
 }

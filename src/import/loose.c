@@ -93,7 +93,7 @@ static const struct device_code *most_telling(const struct group *group, GError 
 static bool import_group(struct workshop *workshop, const struct group *group, GError **error)
 {
     g_autofree char *name = g_path_get_basename(group->first->unit->name);
-    struct module_plan plan = {.name = name, .register_stand_ins = true};
+    struct module_plan plan = {.name = name};
     const struct device_code *code = most_telling(group, error);
     if (code == NULL || !choose_registrar(group, &plan.registrar, error))
         return false;

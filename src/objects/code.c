@@ -87,8 +87,16 @@ static bool has_read_only_stand_in(struct unit *unit, const struct device_symbol
     return same != NULL && same->read_only;
 }
 
+bool symbol_is_static_local(const struct device_symbol *symbol)
+{
+    return g_str_has_prefix(symbol->name, "_ZZ");
+}
+
 bool symbol_is_state(struct unit *unit, const struct device_symbol *symbol)
 {
+    /* Only its own function can reach a static local, and then the code refers to it. */
+    if (symbol_is_static_local(symbol) && !symbol->used)
+        return false;
     /* Headers such as Thrust's define objects of empty types in every file, and never use them. */
     const bool empty_tag = symbol->size == 1 && strstr(symbol->name, "_INTERNAL") != NULL;
     return symbol->defined && symbol->kind == SYMBOL_VARIABLE && symbol->space != SPACE_SHARED &&

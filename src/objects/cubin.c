@@ -119,6 +119,8 @@ static void read_relocations(struct cubin *cubin, const struct section *section)
         const struct placed_symbol *user =
             symbol_holding(cubin, section->header.sh_info, relocation.r_offset);
         struct device_symbol *used = symbol_at(cubin, GELF_R_SYM(relocation.r_info));
+        if (used != NULL && user != NULL)
+            used->used = true;
         if (user == NULL)
             continue;
         const uint64_t offset = relocation.r_offset - user->offset;

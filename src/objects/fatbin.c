@@ -118,11 +118,12 @@ bool image_bytes(struct image *image, struct span *bytes, GError **error)
         return true;
     }
     if (image->expanded == NULL) {
-        g_autofree uint8_t *expanded = g_malloc(image->size + 1);
-        if (!expand(image, expanded))
+        image->expanded = g_malloc(image->size + 1);
+        if (!expand(image, image->expanded)) {
+            image_forget(image);
             return objects_fail(error, OBJECTS_CORRUPT,
                                 "a payload does not expand to its stated size");
-        image->expanded = g_steal_pointer(&expanded);
+        }
     }
     *bytes = (struct span){image->expanded, image->size};
     return true;

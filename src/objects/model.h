@@ -50,6 +50,7 @@ struct device_symbol {
     enum symbol_space space;
     enum symbol_binding binding;
     bool defined;
+    bool used; /* by a function or an initial value of the same code */
     bool address_taken;
     bool calls_pointers;
     uint64_t size;
@@ -195,6 +196,8 @@ const struct device_symbol *code_find(const struct device_code *code, const char
 
 /* Whether the compiler made it up, as it does for string literals and virtual tables. */
 bool symbol_is_compiler_made(const struct device_symbol *symbol);
+
+bool symbol_is_static_local(const struct device_symbol *symbol);
 
 /* Whether it is a variable that may change. `unit` is the file that holds it. */
 bool symbol_is_state(struct unit *unit, const struct device_symbol *symbol);

@@ -168,6 +168,7 @@ static bool read_body(struct lexer *lexer, struct device_code *code, struct devi
         owner->calls_pointers |= is(lexer, ".callprototype");
         if (used == NULL)
             continue;
+        used->used = true;
         g_ptr_array_add(owner->uses, used);
         if (used->kind == SYMBOL_FUNCTION && in_call)
             g_ptr_array_add(owner->calls, used);

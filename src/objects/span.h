@@ -33,7 +33,7 @@ static inline uint64_t span_number(struct span whole, uint64_t offset, unsigned 
 {
     struct span part;
     uint64_t value = 0;
-    if (span_slice(whole, offset, bytes, &part))
+    if (span_slice(whole, offset, bytes, &part) && part.data != NULL)
         while (bytes-- != 0)
             value = value << 8 | part.data[bytes];
     return value;

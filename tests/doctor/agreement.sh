@@ -24,6 +24,8 @@ whole_program_kernel_for_another_gpu() {
     is_healthy nvcc app.o -o app
     diagnoses architecture-mismatch nvcc "$arch" app.o -o program
     rm app
+    nvcc -gencode arch=compute_90a,code=sm_90a -c -D'RESULT=3 * *value' app.cu
+    is_healthy nvcc -arch=sm_80 app.o -o program
 }
 scenario whole_program_kernel_for_another_gpu
 

@@ -37,7 +37,8 @@ nothing_is_separable() {
 
 separable_but_shared() {
     project "$1" "${shared[@]}" 'set_target_properties(triple app PROPERTIES
-        CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)'
+        CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)' \
+        'set_target_properties(triple PROPERTIES OUTPUT_NAME acme-maths VERSION 1.2)'
     finds 1 'error[device-code-in-shared-library]' build
     cmake_fix_works
 }

@@ -146,3 +146,18 @@ interposed_registration() {
     finds 0 '' app
 }
 scenario interposed_registration
+
+fixes_add_up() {
+    finds 1 'error[missing-device-link] error[missing-cudart]' -- g++ main.o entry.o lib.o -o app
+    fix_works
+}
+scenario fixes_add_up
+
+unrelated_libraries_may_share_a_name() {
+    for name in left right; do
+        echo "__constant__ int params[2]; __global__ void $name(int *p) { *p = params[*p]; }" >$name.cu
+        nvcc "$arch" -rdc=true -shared -Xcompiler -fPIC,-fvisibility=hidden $name.cu -o lib$name.so
+    done
+    finds 0 '' libleft.so libright.so
+}
+scenario unrelated_libraries_may_share_a_name

@@ -117,3 +117,17 @@ two_causes_give_two_findings() {
         nvcc "$arch" app.o -Xlinker libtriple.a -o app
 }
 scenario two_causes_give_two_findings
+
+another_class_is_no_near_match() {
+    dc -D'DECLARE=struct other { static __device__ int scale(int); }' -D'RESULT=other::scale(1)' app.cu
+    dc method.cu
+    diagnoses definition-never-emitted nvcc "$arch" app.o method.o -o app
+}
+scenario another_class_is_no_near_match
+
+an_archive_that_is_in_the_library_too() {
+    dc maths.cu maths-user.cu
+    nvcc "$arch" -shared maths.o libtriple.a -Xlinker -Bsymbolic -o libmaths.so
+    mends device-code-in-shared-library nvcc "$arch" maths-user.o libtriple.a -L. -lmaths -o app
+}
+scenario an_archive_that_is_in_the_library_too

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             continue;
         FOR_EACH (const struct operand, operand, command->operands) {
             g_assert(operand->place.first + operand->place.count <= command->words->len);
-            command_edited(doctor, command, operand->place, NULL);
+            words_replace(doctor, command->words, operand->place, NULL);
         }
         /* A printed command must mean to a shell what it meant to the doctor. */
         g_auto(GStrv) again = NULL;

@@ -9,7 +9,7 @@ one_copy() {
 }
 scenario one_copy
 scenario one_copy -DMANAGED -cudart shared -Xlinker "-rpath=${runtime_dir:-/}"
-scenario one_copy -Xlinker -z,now,--as-needed
+scenario one_copy -Xlinker -z,now,--as-needed,--gc-sections
 
 one_copy_beside_launches_and_libcuddev() {
     with_flags "--cflags --libs libcuddev" shared_library counter counter.cu maths.cu lib.cu \
@@ -103,3 +103,17 @@ replaced_by() {
 scenario replaced_by 'has changed' -Dcalls=renamed
 scenario replaced_by 'has changed' lib.cu
 scenario replaced_by 'cannot be shared' -Xlinker -Bsymbolic
+
+a_library_of_variables_alone() {
+    echo '__constant__ int gain = 3;' >gain.cu
+    shared_library gain gain.cu
+    program app.cu -D'DECLARE=extern __constant__ int gain' -D'RESULT=gain * *value' libgain_device.a \
+        -lgain -Xlinker --as-needed
+}
+scenario a_library_of_variables_alone
+
+headers_bring_no_state() {
+    shared_library tagged lib.cu -include thrust/device_vector.h -Xlinker -Bsymbolic
+    program app.o libtagged_device.a -ltagged
+}
+scenario headers_bring_no_state

@@ -24,6 +24,7 @@ struct snapshot {
 struct import {
     const char *library;
     const char *variables; /* the names of the state that is shared, or empty */
+    const char *ids;       /* for the doctor; a pointer to them keeps them from --gc-sections */
     const struct snapshot *snapshots;
     unsigned count;
     int toolkit;
@@ -140,7 +141,8 @@ static void check_library(const struct loaded *loaded)
         if (!still_has(loaded, snapshot) ||
             (snapshot->shared &&
              (size != import->ids_size || memmem(ids, size, id, strlen(id) + 1) == NULL)))
-            halt(import, "its device code has changed since it was imported",
+            halt(import,
+                 "its device code has changed since it was imported, or nvcc has named it anew",
                  "Run `cuddev import` again, and relink");
         if (snapshot->shared &&
             !is_in_the_importer(import, bound_to(loaded, snapshot->registration)))
@@ -182,9 +184,10 @@ static void guard_import(const struct import *import)
     const int file = dlinfo(handle, RTLD_DI_LINKMAP, &loaded.map) == 0
                          ? open(loaded.map->l_name, O_RDONLY | O_CLOEXEC)
                          : -1;
-    if (file < 0 || fstat(file, &status) != 0 ||
-        (loaded.file = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)) ==
-            MAP_FAILED)
+    loaded.file = file < 0 || fstat(file, &status) != 0
+                      ? MAP_FAILED
+                      : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (loaded.file == MAP_FAILED)
         halt(import, "its file cannot be read, so its device code cannot be checked",
              "Make it readable");
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)loaded.file;

@@ -46,6 +46,10 @@ int ENTRY()
     EXPECT(hits_in_library(), 21);
     EXPECT(result_of(0, [](int *value) { read_kernel<<<1, 1>>>(value); }), 21);
 #endif
+    const int reset = 40;
+    EXPECT(cudaMemcpyToSymbol(hits, &reset, sizeof reset), 0);
+    EXPECT(bump_here() / 100, result_of(0, [](int *value) { read_kernel<<<1, 1>>>(value); }));
+    EXPECT(bump_here() / 100 > reset, true);
 #ifdef MANAGED
     EXPECT(last, result_of(0, [](int *value) { read_kernel<<<1, 1>>>(value); }));
 #endif
