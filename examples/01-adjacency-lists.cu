@@ -39,8 +39,8 @@ __global__ void link_edges(cuddev_heap *heap, const edge *edges, unsigned count,
     }
     auto *head = reinterpret_cast<unsigned long long *>(&vertices[edges[index].from].incoming);
     node->to = edges[index].to;
-    node->next =
-        reinterpret_cast<link_node *>(atomicExch(head, reinterpret_cast<unsigned long long>(node)));
+    const unsigned long long before = atomicExch(head, reinterpret_cast<unsigned long long>(node));
+    node->next = reinterpret_cast<link_node *>(before); // NOLINT(performance-no-int-to-ptr)
 }
 
 // A thread for each vertex grows an array, and frees nodes that another kernel allocated.
