@@ -32,6 +32,7 @@ clean-local:
 installed_tests = \
 	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
 	tests/link/programs.sh
+MOSTLYCLEANFILES = $(installed_tests:.sh=.log) $(installed_tests:.sh=.trs)
 script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh
 EXTRA_DIST += $(script_tests) tests/link/sources tests/support
 
