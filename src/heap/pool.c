@@ -89,10 +89,22 @@ DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
     return true;
 }
 
+/* Level by level, with a fence before each, so that no access has to wait for the one before it. */
 DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t end = first + count;
+    if (count == 0)
+        return;
+    fence();
     for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES)
-        set_add(heap, POOL_SET, page / CHUNK_PAGES,
-                bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES)));
+        atomic_or_after_fence(set_members(heap, POOL_SET, page / CHUNK_PAGES),
+                              bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES)));
+    fence();
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        atomic_or_after_fence(set_rows(heap, POOL_SET, heap_shard_of(heap, chunk)),
+                              bit(chunk >> heap_shard_shift(heap)));
+    fence();
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        atomic_or_after_fence(set_shards(heap, POOL_SET, heap_shard_of(heap, chunk)),
+                              bit(heap_shard_of(heap, chunk) % 64));
 }

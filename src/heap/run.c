@@ -41,15 +41,15 @@ DEVICE_INLINE uint32_t take_short_run(cuddev_heap *heap, uint32_t pages)
     return NOT_FOUND;
 }
 
-/* The loads overlap, so a full heap is passed over several times as fast. */
-DEVICE_INLINE bool chunks_below_are_full(cuddev_heap *heap, uint32_t end)
+/* Whether the chunks just below `end` all have these members. The loads overlap, so it is fast. */
+DEVICE_INLINE bool chunks_below_are(cuddev_heap *heap, uint32_t end, uint64_t members)
 {
     if (end < CHUNKS_READ_AT_ONCE)
         return false;
-    uint64_t free_pages = 0;
+    uint64_t differences = 0;
     for (uint32_t back = 1; back <= CHUNKS_READ_AT_ONCE; back++)
-        free_pages |= load_relaxed(set_members(heap, POOL_SET, end - back));
-    return free_pages == 0;
+        differences |= load_relaxed(set_members(heap, POOL_SET, end - back)) ^ members;
+    return differences == 0;
 }
 
 /* The highest `pages` free pages below chunk `end`. If there are none, the longest run's length. */
@@ -58,8 +58,13 @@ DEVICE_COLD struct page_range find_run(cuddev_heap *heap, uint32_t end, uint32_t
     struct page_range found = {NOT_FOUND, 0};
     uint32_t length = 0;
     while (end != 0) {
-        if (length == 0 && chunks_below_are_full(heap, end)) {
+        /* Outside a run it passes over full chunks, and inside a long one over free chunks. */
+        const uint32_t stride = length == 0 ? 0 : CHUNKS_READ_AT_ONCE * CHUNK_PAGES;
+        if (length + stride < pages &&
+            chunks_below_are(heap, end, length == 0 ? 0 : ~(uint64_t)0)) {
             end -= CHUNKS_READ_AT_ONCE;
+            length += stride;
+            found.count = length > found.count ? length : found.count;
             continue;
         }
         end--;

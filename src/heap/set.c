@@ -1,10 +1,5 @@
 #include "set.h"
 
-DEVICE_INLINE uint64_t *set_shards(cuddev_heap *heap, uint32_t set, uint32_t shard)
-{
-    return &heap_shard_at(heap, shard - shard % 64)->shards[set];
-}
-
 DEVICE_INLINE void prune_shard(cuddev_heap *heap, uint32_t set, uint32_t shard)
 {
     atomic_and(set_shards(heap, set, shard), ~bit(shard % 64));

@@ -22,6 +22,11 @@ DEVICE_INLINE uint64_t *set_rows(cuddev_heap *heap, uint32_t set, uint32_t shard
     return &heap_shard_at(heap, shard)->rows[set];
 }
 
+DEVICE_INLINE uint64_t *set_shards(cuddev_heap *heap, uint32_t set, uint32_t shard)
+{
+    return &heap_shard_at(heap, shard - shard % 64)->shards[set];
+}
+
 DEVICE void set_list_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row);
 
 /* Returns whether it was listed. The caller then looks again at what the row stands for. */

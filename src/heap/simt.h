@@ -71,6 +71,11 @@ DEVICE_INLINE void store_relaxed(uint64_t *word, uint64_t value)
                  : "memory");
 }
 
+DEVICE_INLINE void fence(void)
+{
+    __threadfence();
+}
+
 /* The lanes that are executing this call together. */
 DEVICE_INLINE uint32_t warp_active(void)
 {
@@ -176,6 +181,11 @@ static inline void store_relaxed(uint64_t *word, uint64_t value)
     __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
+/* ThreadSanitizer knows no fences, so here the access after one has the order itself. */
+static inline void fence(void)
+{
+}
+
 uint32_t warp_active(void);
 uint32_t warp_lane(void);
 void warp_sync(uint32_t lanes);
@@ -196,6 +206,7 @@ SIMT_ATOMIC(atomic_and, ".acq_rel", "and.b64", __atomic_fetch_and, __ATOMIC_ACQ_
 SIMT_ATOMIC(atomic_and_acquire, ".acquire", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_or, ".acq_rel", "or.b64", __atomic_fetch_or, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_or_release, ".release", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
+SIMT_ATOMIC(atomic_or_after_fence, ".relaxed", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
 SIMT_ATOMIC(atomic_swap, ".acq_rel", "exch.b64", __atomic_exchange_n, __ATOMIC_ACQ_REL)
 
 #endif
