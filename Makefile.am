@@ -3,19 +3,20 @@ include $(top_srcdir)/build-aux/cuddev.am
 
 AM_CPPFLAGS = -I$(top_srcdir)/include
 AM_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNING_CFLAGS)
-AM_NVCCFLAGS = $(WARNING_NVCCFLAGS)
+AM_NVCCFLAGS = -std=c++17 $(WARNING_NVCCFLAGS)
 ARFLAGS = crD
 
 include_HEADERS = include/cuddev.h
 subincludedir = $(includedir)/cuddev
-subinclude_HEADERS = include/cuddev/decl.h include/cuddev/heap.h include/cuddev/status.h
+subinclude_HEADERS = include/cuddev/decl.h include/cuddev/heap.h include/cuddev/launch.h \
+	include/cuddev/status.h
 
-pc_files = libcuddev.pc libcuddev-host.pc libcuddev-lto.pc
+pc_files = libcuddev.pc libcuddev-host.pc libcuddev-launch.pc libcuddev-lto.pc
 nodist_pkgconfig_DATA = $(pc_files)
 CLEANFILES = $(pc_files)
 
 dist_doc_DATA = README.md LICENSE docs/benchmark.md docs/building.md docs/command.md \
-	docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/linking.md
+	docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/launch.md docs/linking.md
 EXTRA_DIST = $(pc_files:=.in) quickstart examples
 
 # The device archives
@@ -31,7 +32,7 @@ noinst_HEADERS = \
 # instead of ptxas, the limit would travel in the LTO IR and cap the user's own kernels.
 CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=32
 
-devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a
+devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a libcuddev_launch.a
 libcuddev_device_a_SOURCES =
 libcuddev_device_a_LIBADD = $(heap_sources:.c=.rdc.o)
 libcuddev_device_lto_a_SOURCES =
@@ -39,23 +40,42 @@ libcuddev_device_lto_a_SOURCES =
 # kernel past the 64 registers that a block of 1024 threads can have.
 libcuddev_device_lto_a_LIBADD = src/heap/malloc.lto.o $(heap_slow_sources:.c=.rdc.o)
 
+launch_sources = \
+	src/launch/sort-pairs-64.cu src/launch/sort-pairs-32.cu src/launch/sort-keys-64.cu \
+	src/launch/sort-keys-32.cu src/launch/add.cu src/launch/run.cu
+launch_objects = $(launch_sources:.cu=.rdc.o)
+EXTRA_DIST += $(launch_sources) src/launch/device.cu
+noinst_HEADERS += src/launch/cub.cuh src/launch/job.h src/launch/sort.cuh src/launch/steps.cuh
+libcuddev_launch_a_SOURCES =
+libcuddev_launch_a_LIBADD = $(launch_objects) src/launch/device.rdc.o
+# These run in kernels of their own, which CUB has tuned.
+$(launch_objects): CUDDEV_ARCHIVE_FLAGS =
+
 # The host library
 
 lib_LTLIBRARIES = libcuddev.la
 libcuddev_la_SOURCES = \
 	src/host/census.c src/host/census.h src/host/device.c src/host/device.h src/host/error.h \
-	src/host/format.h src/host/geometry.c src/host/geometry.h src/host/heap.c \
+	src/host/format.h src/host/geometry.c src/host/geometry.h src/host/heap.c src/host/job.h \
+	src/host/launch.c \
 	src/host/registry.c src/host/registry.h src/host/stats.c src/host/status.c
 libcuddev_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
-libcuddev_la_LIBADD = src/host/format.lo libcuddev.dlink.lo $(CUDA_LIBS)
+# The archives' own objects go in, because CUB is slow to compile. There are two device links, so that
+# making a heap does not load the sorts and the device runtime.
+job_objects = src/host/job.lo $(launch_sources:.cu=.rdc.lo) $(heap_sources:.c=.rdc.lo)
+libcuddev_la_LIBADD = src/host/format.lo format.dlink.lo $(job_objects) job.dlink.lo $(CUDA_LIBS)
+libcuddev_la_DEPENDENCIES = src/host/format.lo format.dlink.lo $(job_objects) job.dlink.lo
 libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map
 EXTRA_libcuddev_la_DEPENDENCIES = src/host/libcuddev.map
-libcuddev.dlink.lo: src/host/format.lo
-EXTRA_DIST += src/host/format.cu src/host/libcuddev.map
+format.dlink.lo: src/host/format.lo
+job.dlink.lo: $(job_objects)
+EXTRA_DIST += build-aux/cuddev-seal src/host/format.cu src/host/job.cu src/host/libcuddev.map
 
 # The .la file would make Libtool add the library's private CUDA runtime to its users' links.
 install-exec-hook:
 	rm -f "$(DESTDIR)$(libdir)/libcuddev.la"
+	test '$(enable_static)' = no || CC='$(CC)' AR='$(AR)' $(SHELL) $(CUDDEV_AUX)/cuddev-seal \
+		"$(DESTDIR)$(libdir)/libcuddev.a" $(srcdir)/src/host/libcuddev.map $(CUDA_LDFLAGS) -lcudadevrt
 uninstall-hook:
 	rm -f "$(DESTDIR)$(libdir)"/libcuddev.so* "$(DESTDIR)$(libdir)/libcuddev.a"
 	-rmdir "$(DESTDIR)$(devicelibdir)" "$(DESTDIR)$(subincludedir)" "$(DESTDIR)$(docdir)"

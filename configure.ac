@@ -13,6 +13,7 @@ AC_PROG_AWK
 AM_PROG_AR
 CUDDEV_INIT([cuddev])
 LT_INIT([disable-static])
+AC_SUBST([enable_static])
 PKG_PROG_PKG_CONFIG
 
 AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools],

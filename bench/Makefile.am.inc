@@ -1,12 +1,17 @@
-EXTRA_PROGRAMS = bench/heap
+EXTRA_PROGRAMS = bench/heap bench/sort
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 bench_heap_SOURCES = bench/heap.cu bench/allocators.cuh bench/timing.cuh
 bench_heap_LDADD = bench/heap.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 bench/heap.dlink.o: bench/heap.o libcuddev_device.a
 
-bench: bench/heap
+bench_sort_SOURCES = bench/sort.cu
+bench_sort_LDADD = bench/sort.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la $(CUDA_LIBS)
+bench/sort.dlink.o: bench/sort.o libcuddev_launch.a libcuddev_device.a
+
+bench: $(EXTRA_PROGRAMS)
 	bench/heap
+	bench/sort
 .PHONY: bench
 
 EXTRA_DIST += bench/command.sh bench/import.cu bench/import.sh

@@ -63,7 +63,7 @@ static __global__ void hold_stream(long long cycles)
 }
 
 // The stream is held while `queue` runs, so the host's time to launch is not counted.
-template <class Queue> double seconds_on_device(Queue queue)
+template <class Queue> double seconds_on_device(const Queue &queue)
 {
     cudaEvent_t start, end;
     must(cudaEventCreate(&start));

@@ -3,6 +3,7 @@
 #define CUDDEV_H
 
 #include "cuddev/heap.h"
+#include "cuddev/launch.h"
 #include "cuddev/status.h"
 
 #endif

@@ -12,6 +12,7 @@ AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP TESTED_LIBDIR='$(TESTED_
 	SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' MAKE='$(MAKE)' \
 	PKG_CONFIG='$(PKG_CONFIG)' TEST_NVCC='$(NVCC)' TEST_CC='$(CC)' TEST_CXX='$(CXX)' \
 	CUDA_HOST_COMPILER='$(CUDA_HOST_COMPILER)' CUDA_LDFLAGS='$(CUDA_LDFLAGS)' \
+	CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' \
 	CUDA_LINKS_LTO='$(CUDA_LINKS_LTO)' WANTED_RPATH='$(CUDDEV_RPATH)';
 
 check_DATA = tests/staged
@@ -31,15 +32,19 @@ clean-local:
 
 installed_tests = \
 	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
-	tests/link/programs.sh
+	tests/link/launch.sh tests/link/programs.sh
 MOSTLYCLEANFILES = $(installed_tests:.sh=.log) $(installed_tests:.sh=.trs)
 script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh
 EXTRA_DIST += $(script_tests) tests/link/sources tests/support
 
-check_PROGRAMS = tests/gpu/heap
+check_PROGRAMS = tests/gpu/heap tests/gpu/launch
 tests_gpu_heap_SOURCES = tests/gpu/heap.cu
 tests_gpu_heap_LDADD = tests/gpu/heap.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 tests/gpu/heap.dlink.o: tests/gpu/heap.o libcuddev_device.a
+tests_gpu_launch_SOURCES = tests/gpu/launch.cu
+tests_gpu_launch_LDADD = tests/gpu/launch.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la \
+	$(CUDA_LIBS)
+tests/gpu/launch.dlink.o: tests/gpu/launch.o libcuddev_launch.a libcuddev_device.a
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 

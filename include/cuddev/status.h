@@ -14,7 +14,9 @@ typedef enum cuddev_status {
     CUDDEV_ERROR_NO_DEVICE = 3,
     CUDDEV_ERROR_OUT_OF_MEMORY = 4,
     CUDDEV_ERROR_VERSION = 5, /* the program needs a newer libcuddev.so than the one loaded */
-    CUDDEV_ERROR_CUDA = 6     /* any other failure of a CUDA call */
+    CUDDEV_ERROR_CUDA = 6,    /* any other failure of a CUDA call */
+    CUDDEV_ERROR_QUEUE_FULL =
+        7 /* more launches are pending than cudaLimitDevRuntimePendingLaunchCount */
 } cuddev_status;
 
 #ifndef __CUDACC_RTC__

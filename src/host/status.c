@@ -24,6 +24,8 @@ const char *cuddev_strerror(cuddev_status status)
         return "the program needs a newer libcuddev";
     case CUDDEV_ERROR_CUDA:
         return "a CUDA call failed";
+    case CUDDEV_ERROR_QUEUE_FULL:
+        return "too many launches from kernels are pending";
     }
     return "unknown status";
 }

@@ -97,9 +97,10 @@ honours_settings() {
     ln -sf "$real_nvcc" links/nvcc
     PATH=$PWD/links:$PATH CUDAARCHS=80-real configure CC="$TEST_CC -DBY_CC" CXX="env $TEST_CXX -Wall" \
         CFLAGS=-DBY_CFLAGS CXXFLAGS=-Wp,-DBY_CXXFLAGS NVCCFLAGS=-DBY_NVCCFLAGS LDFLAGS=-Wl,-O1
-    $MAKE -C build -j2 V=1 libcuddev.la >make.log
+    $MAKE -C build V=1 src/host/format.lo
+    $MAKE -C build -n -B -o Makefile -o .cuda-deps/settings V=1 libcuddev.la >make.log
     expect_text 'DBY_CC .*-DBY_CFLAGS .*src/host/heap.c' make.log
     expect_text "format.cu .*-ccbin=.*code=sm_80 .*-DBY_NVCCFLAGS" make.log
-    expect_text 'link: .*-Wl,-O1' make.log
+    expect_text 'mode=link .*-Wl,-O1' make.log
 }
 check "a link to nvcc, CUDAARCHS, compilers and flags are honoured" honours_settings

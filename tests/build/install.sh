@@ -12,7 +12,7 @@ make_here() {
 build() {
     mkdir source build
     $MAKE -C "$BUILD_DIR" distdir distdir="$PWD/source" >/dev/null
-    (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real \
+    (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real --disable-tools \
         NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER")
     make_here -j4
 }
@@ -51,7 +51,7 @@ header_dependencies() {
     make_here >idle.log
     expect_no_text 'NVCC|CCLD' idle.log
     touch source/src/heap/run.h
-    make_here -j4 >rebuild.log
+    make_here -j4 libcuddev_device.a libcuddev_device_lto.a >rebuild.log
     expect_text 'NVCC +src/heap/run.rdc.o' rebuild.log
     expect_text 'NVCC +src/heap/malloc.lto.o' rebuild.log
     expect_no_text 'pool.rdc.o' rebuild.log

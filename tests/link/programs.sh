@@ -39,9 +39,4 @@ builds_and_runs "plain C99" with_flags "--cflags --libs libcuddev-host" \
 rm -f app
 check "first example: links" with_flags "$all" \
     nvcc "$arch" "$SOURCE_DIR/examples/01-adjacency-lists.cu" -o app
-example_runs() {
-    run_app >example.log
-    ! grep -q 'No kernel ran' example.log || skip "it started, but there is no GPU"
-    expect_text 'Every list matches' example.log
-}
-check "first example: runs" example_runs
+check "first example: runs" example_runs 'Every list matches'

@@ -50,3 +50,10 @@ builds_and_runs() {
 one_line() {
     with_flags "$all" nvcc "$@" app.cu -o app
 }
+
+# example_runs PATTERN
+example_runs() {
+    run_app >example.log
+    ! grep -q 'No kernel ran' example.log || skip "it started, but there is no GPU"
+    expect_text "$1" example.log
+}

@@ -1,0 +1,15 @@
+#ifndef CUDDEV_HOST_JOB_H
+#define CUDDEV_HOST_JOB_H
+
+#include "../launch/job.h"
+
+#include <cuda_runtime_api.h>
+
+CUDDEV_BEGIN_DECLS
+
+/* Queues the kernel that launches the job's work. The heap's device is current. */
+cudaError_t job_launch(struct job call, cudaStream_t stream);
+
+CUDDEV_END_DECLS
+
+#endif
