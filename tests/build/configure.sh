@@ -52,10 +52,11 @@ native() {
 }
 check "native asks the GPUs" native
 
+copy_sources
 configure() {
     rm -rf build
     mkdir build
-    (cd build && "$SOURCE_DIR/configure" NVCCFLAGS="$CUDA_HOST_COMPILER" "$@")
+    (cd build && ../source/configure NVCCFLAGS="$CUDA_HOST_COMPILER" "$@")
 }
 
 path_without_nvcc=$(tr : '\n' <<<"$PATH" | while read -r folder; do

@@ -8,10 +8,9 @@ make_here() {
     $MAKE --no-print-directory -C build "$@"
 }
 
-# A copy of the sources, so that they can be touched.
 build() {
-    mkdir source build
-    $MAKE -C "$BUILD_DIR" distdir distdir="$PWD/source" >/dev/null
+    copy_sources
+    mkdir build
     (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real --disable-tools \
         NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER")
     make_here -j4

@@ -76,6 +76,12 @@ with_flags() {
     "$@" $flags
 }
 
+# Fills ./source. The real source tree may be configured in place, and must not be touched.
+copy_sources() {
+    mkdir source
+    MAKEFLAGS='' $MAKE -C "$BUILD_DIR" distdir distdir="$PWD/source" >/dev/null
+}
+
 gpu_arch() {
     nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -dc 0-9
 }
