@@ -14,8 +14,10 @@ build() {
     (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real --disable-tools \
         NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER")
     make_here -j4
+    make_here >idle.log
+    expect_no_text 'NVCC|CCLD' idle.log
 }
-check "a parallel build outside the source tree" build
+check "a parallel build outside the source tree leaves nothing to do" build
 
 # install_with MAKE-ARGUMENT...: installs under ./root, and writes the .pc file's text to pc.txt.
 install_with() {
@@ -47,8 +49,6 @@ check "no rpath for a multiarch folder" rpath_is_absent prefix=/usr libdir=/usr/
 check "no rpath when it is disabled" rpath_is_absent prefix=/opt/second CUDDEV_RPATH=no
 
 header_dependencies() {
-    make_here >idle.log
-    expect_no_text 'NVCC|CCLD' idle.log
     touch source/src/heap/run.h
     make_here -j4 libcuddev_device.a libcuddev_device_lto.a >rebuild.log
     expect_text 'NVCC +src/heap/run.rdc.o' rebuild.log
