@@ -30,7 +30,7 @@ echo '__device__ int shared(int v) { return 3 * v; } int main() {}' >main.cu
 nvcc -arch=sm_90 -dc -Xfatbin -compress=false m00000.cu main.cu
 perl -e 'open(my $in, "<:raw", "m00000.o"); local $/; my $object = <$in>;
          for my $n ("00001" .. "10000") {
-             open(my $out, ">:raw", "m$n.o"); print $out $object =~ s/(kernel|_m)00000/$1$n/gr }'
+             open(my $copy, ">:raw", "m$n.o"); print $copy $object =~ s/(kernel|_m)00000/$1$n/gr }'
 
 seq -f 'm%05g.o' 1000 >objects.txt
 link=(nvcc -arch=sm_90 --options-file objects.txt main.o -o app)
