@@ -1,5 +1,7 @@
 #include "pool.h"
 
+enum { CHUNKS_CLAIMED_AT_ONCE = 8 };
+
 /* The positions at which `length` set bits begin. */
 DEVICE_INLINE uint64_t stretch_starts(uint64_t mask, uint32_t length)
 {
@@ -58,35 +60,69 @@ DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t l
     return range;
 }
 
+/* The pages from `first` to before `end` that lie in the chunk, which is not below the first's. */
+DEVICE_INLINE uint64_t pages_in(uint32_t chunk, uint32_t first, uint32_t end)
+{
+    const uint32_t from = first > chunk * CHUNK_PAGES ? first : chunk * CHUNK_PAGES;
+    return from < end ? bit_range(from % CHUNK_PAGES, min32(end - from, CHUNK_PAGES)) : 0;
+}
+
 DEVICE_INLINE bool all_free(cuddev_heap *heap, uint32_t first, uint32_t end)
 {
-    for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES)
-        if ((bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES)) &
-             ~load_relaxed(set_members(heap, POOL_SET, page / CHUNK_PAGES))) != 0)
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        if ((pages_in(chunk, first, end) & ~load_relaxed(set_members(heap, POOL_SET, chunk))) != 0)
             return false;
     return true;
 }
 
-DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
+/* Takes all the pages of a few chunks, or none. The accesses overlap, so a fence must follow. */
+DEVICE_COLD bool claim_whole_chunks(cuddev_heap *heap, uint32_t first)
+{
+    uint64_t won[CHUNKS_CLAIMED_AT_ONCE];
+    uint64_t common = ~(uint64_t)0;
+    for (uint32_t index = 0; index < CHUNKS_CLAIMED_AT_ONCE; index++)
+        won[index] = atomic_and_before_fence(set_members(heap, POOL_SET, first + index), 0);
+    for (uint32_t index = 0; index < CHUNKS_CLAIMED_AT_ONCE; index++)
+        common &= won[index];
+    if (common == ~(uint64_t)0)
+        return true;
+    fence();
+    for (uint32_t index = 0; index < CHUNKS_CLAIMED_AT_ONCE; index++)
+        if (won[index] != 0)
+            set_add(heap, POOL_SET, first + index, won[index]);
+    return false;
+}
+
+DEVICE_INLINE bool claim_in_chunk(cuddev_heap *heap, uint32_t chunk, uint64_t wanted)
+{
+    const uint64_t won = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted) & wanted;
+    if (won != wanted && won != 0)
+        set_add(heap, POOL_SET, chunk, won);
+    return won == wanted;
+}
+
+DEVICE bool pool_claim_seen(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t end = first + count;
-    /* A claim hides pages from others until it is undone, so one that cannot succeed is not begun.
-     */
-    if (!all_free(heap, first, end))
-        return false;
-    for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES) {
+    for (uint32_t page = first; page < end;) {
         const uint32_t chunk = page / CHUNK_PAGES;
-        const uint64_t wanted = bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES));
-        const uint64_t won =
-            atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted) & wanted;
-        if (won != wanted) {
-            if (won != 0)
-                set_add(heap, POOL_SET, chunk, won);
+        const bool whole =
+            page % CHUNK_PAGES == 0 && end - page >= CHUNKS_CLAIMED_AT_ONCE * CHUNK_PAGES;
+        if (!(whole ? claim_whole_chunks(heap, chunk)
+                    : claim_in_chunk(heap, chunk, pages_in(chunk, first, end)))) {
             pool_give(heap, first, page - first);
             return false;
         }
+        page = (chunk + (whole ? CHUNKS_CLAIMED_AT_ONCE : 1)) * CHUNK_PAGES;
     }
+    fence();
     return true;
+}
+
+/* A claim hides pages from others until it is undone, so one that cannot succeed is not begun. */
+DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    return all_free(heap, first, first + count) && pool_claim_seen(heap, first, count);
 }
 
 /* Level by level, with a fence before each, so that no access has to wait for the one before it. */
@@ -96,9 +132,8 @@ DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count)
     if (count == 0)
         return;
     fence();
-    for (uint32_t page = first; page < end; page += CHUNK_PAGES - page % CHUNK_PAGES)
-        atomic_or_after_fence(set_members(heap, POOL_SET, page / CHUNK_PAGES),
-                              bit_range(page % CHUNK_PAGES, min32(end - page, CHUNK_PAGES)));
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        atomic_or_after_fence(set_members(heap, POOL_SET, chunk), pages_in(chunk, first, end));
     fence();
     for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
         atomic_or_after_fence(set_rows(heap, POOL_SET, heap_shard_of(heap, chunk)),

@@ -19,6 +19,9 @@ DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t l
 /* Takes exactly these pages, or none of them. */
 DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count);
 
+/* The same, for a caller that has just seen them all free. */
+DEVICE bool pool_claim_seen(cuddev_heap *heap, uint32_t first, uint32_t count);
+
 DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count);
 
 #endif

@@ -96,7 +96,7 @@ DEVICE_INLINE uint32_t search_locked(cuddev_heap *heap, uint32_t pages, uint64_t
     for (bool recalled = false;;) {
         const struct page_range found = find_run(heap, chunks - skip, pages);
         if (found.first != NOT_FOUND) {
-            if (!pool_claim(heap, found.first, pages))
+            if (!pool_claim_seen(heap, found.first, pages))
                 continue;
             store_relaxed(&root->search_skip, chunks - chunks_for(found.first));
             return found.first;

@@ -181,7 +181,7 @@ static inline void store_relaxed(uint64_t *word, uint64_t value)
     __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
-/* ThreadSanitizer knows no fences, so here the access after one has the order itself. */
+/* ThreadSanitizer knows no fences, so here the access beside one has the order itself. */
 static inline void fence(void)
 {
 }
@@ -204,6 +204,7 @@ SIMT_ATOMIC(atomic_add_acquire, ".acquire", "add.u64", __atomic_fetch_add, __ATO
 SIMT_ATOMIC(atomic_add_relaxed, ".relaxed", "add.u64", __atomic_fetch_add, __ATOMIC_RELAXED)
 SIMT_ATOMIC(atomic_and, ".acq_rel", "and.b64", __atomic_fetch_and, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_and_acquire, ".acquire", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)
+SIMT_ATOMIC(atomic_and_before_fence, ".relaxed", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_or, ".acq_rel", "or.b64", __atomic_fetch_or, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_or_release, ".release", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
 SIMT_ATOMIC(atomic_or_after_fence, ".relaxed", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)

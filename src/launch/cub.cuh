@@ -8,9 +8,18 @@
 #define CCCL_DISABLE_NVTX
 #define NVTX_DISABLE
 
-// CUB's dispatch code calls this where its temporary storage is in scope.
+template <class T> __device__ cudaError_t renew_table_of(void *temporary, T *&table, size_t bytes)
+{
+    void *renewed = table;
+    const cudaError_t error = renew_table(temporary, renewed, bytes);
+    table = static_cast<T *>(renewed);
+    return error;
+}
+
+// CUB's dispatch code calls this where its temporary storage is in scope, with the very variable
+// that it then hands to its kernels.
 #ifdef __CUDA_ARCH__
-#define cudaMemsetAsync(memory, value, bytes, stream) clear_async(d_temp_storage, memory, bytes)
+#define cudaMemsetAsync(table, value, bytes, stream) renew_table_of(d_temp_storage, table, bytes)
 #endif
 
 #include <cub/device/device_radix_sort.cuh>

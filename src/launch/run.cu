@@ -7,16 +7,19 @@
 enum {
     THREADS = JOB_THREADS,
     ALIGNMENT = 256,
+    TABLES = 4,
     MOST_BLOCKS = 2048,
     LONGEST_COPY_BY_ONE_BLOCK = 1 << 14,
-    LONGEST_CLEAR_BY_ONE_BLOCK = 1 << 18
+    LONGEST_CLEAR_BY_ONE_BLOCK = 1 << 18,
+    MOST_KEY_BYTES_WITH_SPARE_TABLES = 1 << 24
 };
 
 // The start of the scratch block. run_job fills it in after it has queued finish_job.
 struct outcome {
     cuddev_status status;
     workspace space;
-    const void *tables[4]; // those that the sort has begun to use
+    size_t spare_table_bytes;   // still zero, at the end of the temporary storage
+    const void *tables[TABLES]; // those that the sort has begun to use
 };
 static_assert(sizeof(outcome) <= ALIGNMENT, "the temporary storage follows it");
 
@@ -49,19 +52,25 @@ static __device__ cudaError_t launch_clear(void *memory, size_t bytes)
     return cudaGetLastError();
 }
 
-// A launch from a kernel is dear, so a table is not cleared before its first use: it is still zero.
-__device__ cudaError_t clear_async(void *temporary, void *table, size_t bytes)
+// A launch from a kernel is dear. So a table is not cleared before its first use, when it is still
+// zero, and after that it is exchanged for a spare one while they last.
+__device__ cudaError_t renew_table(void *temporary, void *&table, size_t bytes)
 {
-    for (const void *&known :
-         reinterpret_cast<outcome *>(static_cast<char *>(temporary) - ALIGNMENT)->tables) {
-        if (known == table)
-            break;
-        if (known == nullptr) {
-            known = table;
-            return cudaSuccess;
-        }
+    outcome &scratch = *reinterpret_cast<outcome *>(static_cast<char *>(temporary) - ALIGNMENT);
+    const void **known = scratch.tables;
+    while (known != scratch.tables + TABLES && *known != table && *known != nullptr)
+        known++;
+    if (known == scratch.tables + TABLES)
+        return launch_clear(table, bytes);
+    if (*known == table) {
+        if (aligned(bytes) > scratch.spare_table_bytes)
+            return launch_clear(table, bytes);
+        table = static_cast<char *>(temporary) + scratch.space.temporary_bytes -
+                scratch.spare_table_bytes;
+        scratch.spare_table_bytes -= aligned(bytes);
     }
-    return launch_clear(table, bytes);
+    *known = table;
+    return cudaSuccess;
 }
 
 static __device__ void copy_words(void *to, const void *from, size_t bytes)
@@ -115,10 +124,20 @@ static __device__ cudaError_t run_algorithm(const job &call, workspace &space)
     return add_up(call, space);
 }
 
+// Each pass wants a new table. A long sort gains nothing, and works in portions whose tables differ
+// in size, so that one could not stand in for another.
+static __device__ size_t spare_table_bytes(const job &call)
+{
+    const size_t key_bytes = call.count * type_bytes(call.type);
+    return sorts(call) && key_bytes <= MOST_KEY_BYTES_WITH_SPARE_TABLES ? aligned(key_bytes / 12)
+                                                                        : 0;
+}
+
 // One block holds the outcome, CUB's temporary storage, and a sort's second buffers.
 static __device__ outcome *allocate(const job &call, workspace &space)
 {
-    const size_t keys_at = ALIGNMENT + aligned(space.temporary_bytes);
+    space.temporary_bytes = aligned(space.temporary_bytes) + spare_table_bytes(call);
+    const size_t keys_at = ALIGNMENT + space.temporary_bytes;
     const size_t values_at =
         keys_at + (sorts(call) ? aligned(call.count * type_bytes(call.type)) : 0);
     const size_t bytes = values_at + (call.kind == JOB_SORT_PAIRS ? call.count * 4 : 0);
@@ -147,7 +166,7 @@ static __device__ outcome *prepare(const job &call, size_t capacity)
     }
     if (scratch != nullptr) {
         // It is queued first, so that the scratch goes back even if the queue fills up halfway.
-        *scratch = {CUDDEV_OK, space, {}};
+        *scratch = {CUDDEV_OK, space, spare_table_bytes(call), {}};
         finish_job<<<1, THREADS, 0, cudaStreamTailLaunch>>>(call, scratch);
         status = launch_status(cudaGetLastError());
         if (status == CUDDEV_OK)

@@ -26,7 +26,7 @@ template <class Key, class Value> struct two_block_policies {
         enum { ONESWEEP = true, ONESWEEP_RADIX_BITS = 8 };
         // Its tile must be a power of two, or it miscounts past 2^30 keys.
         using HistogramPolicy =
-            cub::AgentRadixSortHistogramPolicy<512, 16, 1, Key, ONESWEEP_RADIX_BITS>;
+            cub::AgentRadixSortHistogramPolicy<512, 32, 1, Key, ONESWEEP_RADIX_BITS>;
         using ExclusiveSumPolicy = typename stock::ExclusiveSumPolicy;
         using SingleTilePolicy = typename stock::SingleTilePolicy;
         using OnesweepPolicy = cub::AgentRadixSortOnesweepPolicy<

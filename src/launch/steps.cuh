@@ -25,8 +25,8 @@ PRIVATE __device__ cudaError_t sort_pairs_32(const job &call, workspace &space);
 PRIVATE __device__ cudaError_t sort_pairs_64(const job &call, workspace &space);
 PRIVATE __device__ cudaError_t add_up(const job &call, workspace &space);
 
-// Stands in for cudaMemsetAsync on a table in a sort's temporary storage, which starts out zeroed.
-PRIVATE __device__ cudaError_t clear_async(void *temporary, void *table, size_t bytes);
+// Leaves `table` pointing to zeros in a sort's temporary storage, by the time of the next launch.
+PRIVATE __device__ cudaError_t renew_table(void *temporary, void *&table, size_t bytes);
 
 static inline __device__ cuddev_status launch_status(cudaError_t error)
 {

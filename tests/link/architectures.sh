@@ -3,12 +3,11 @@
 # shellcheck source=tests/support/link.sh
 . "$SOURCE_DIR/tests/support/link.sh"
 
-default=$(nvcc --dryrun -c app.cu 2>&1 | sed -n 's/.*-arch=sm_\([0-9]*\).*/\1/p' | head -n 1)
 listed=$(nvcc --list-gpu-code | sed 's/sm_//')
 newest=$(sort -n <<<"$listed" | tail -n 1)
 
 no_arch() {
-    need_arch "$default"
+    need_arch "$(default_arch)"
     one_line
 }
 builds_and_runs "no -arch" no_arch

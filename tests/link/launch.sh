@@ -6,6 +6,12 @@
 launch="--cflags --libs libcuddev-launch"
 builds_and_runs "both forms and a child launch" with_flags "$launch" nvcc "$arch" both-forms.cu -o app
 
+no_arch() {
+    need_arch "$(default_arch)"
+    with_flags "$launch" nvcc both-forms.cu -o app
+}
+builds_and_runs "both forms with no -arch" no_arch
+
 beside_lto() {
     [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
     with_flags "--cflags --libs libcuddev-lto" nvcc "$arch" -dlto both-forms.cu -lcuddev_launch -o app

@@ -26,6 +26,10 @@ need_arch() {
     archive_serves "$1" || skip "the library was not configured for sm_$1"
 }
 
+default_arch() {
+    nvcc --dryrun -c app.cu 2>&1 | sed -n 's/.*-arch=sm_\([0-9]*\).*/\1/p' | head -n 1
+}
+
 # The flag for tests that are not about architectures: the GPU's, or else the archive's newest.
 arch=$(gpu_arch)
 arch=-arch=sm_${arch:-${archs##*_}}
