@@ -8,15 +8,18 @@ ARFLAGS = crD
 
 include_HEADERS = include/cuddev.h
 subincludedir = $(includedir)/cuddev
-subinclude_HEADERS = include/cuddev/decl.h include/cuddev/heap.h include/cuddev/launch.h \
-	include/cuddev/status.h
+subinclude_HEADERS = \
+	include/cuddev/charconv.h include/cuddev/ctype.h include/cuddev/decl.h include/cuddev/heap.h \
+	include/cuddev/launch.h include/cuddev/qsort.h include/cuddev/status.h include/cuddev/stdio.h \
+	include/cuddev/stdlib.h include/cuddev/string.h
 
 pc_files = libcuddev.pc libcuddev-host.pc libcuddev-launch.pc libcuddev-lto.pc
 nodist_pkgconfig_DATA = $(pc_files)
 CLEANFILES = $(pc_files)
 
 dist_doc_DATA = README.md LICENSE docs/benchmark.md docs/building.md docs/command.md \
-	docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/launch.md docs/linking.md
+	docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/launch.md docs/libc.md \
+	docs/linking.md
 EXTRA_DIST = $(pc_files:=.in) quickstart examples
 
 # The device archives
@@ -28,17 +31,42 @@ noinst_HEADERS = \
 	src/heap/bits.h src/heap/feed.h src/heap/format.h src/heap/layout.h src/heap/pool.h \
 	src/heap/run.h src/heap/set.h src/heap/simt.h src/heap/slab.h
 
+libc_fast_sources = \
+	src/libc/ctype.c src/libc/find-character.c src/libc/memory.c src/libc/parse-float.c \
+	src/libc/string.c src/libc/to-chars.c
+libc_slow_sources = \
+	src/libc/expansion.c src/libc/find-text.c src/libc/parse-any-float.c src/libc/parse-integer.c \
+	src/libc/powers.c src/libc/printf-float.c src/libc/printf-sink.c src/libc/printf.c \
+	src/libc/qsort.c src/libc/strtod.c
+libc_sources = $(libc_fast_sources) $(libc_slow_sources)
+EXTRA_DIST += src/libc/strdup.c
+noinst_HEADERS += \
+	src/libc/ascii.h src/libc/binary.h src/libc/expansion.h src/libc/nearest.h src/libc/parse.h \
+	src/libc/portable.h src/libc/powers.h src/libc/powers.inc src/libc/printf.h src/libc/radix.h \
+	src/libc/short-text.h src/libc/shortest.h
+
+EXTRA_PROGRAMS = src/libc/generate-powers
+powers: src/libc/generate-powers
+	src/libc/generate-powers >$(srcdir)/src/libc/powers.inc
+.PHONY: powers
+
+fast_sources = src/heap/malloc.c $(libc_fast_sources)
+slow_sources = $(heap_slow_sources) $(libc_slow_sources) src/libc/strdup.c
+
 # A kernel with __launch_bounds__(1024, 2) may only call functions of 32 registers. Given to nvcc
 # instead of ptxas, the limit would travel in the LTO IR and cap the user's own kernels.
 CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=32
+# Every program takes every member, and debug information for these would add a third to that.
+libc_objects = $(libc_sources:.c=.rdc.o) $(libc_fast_sources:.c=.lto.o) src/libc/strdup.rdc.o
+$(libc_objects): CUDDEV_HOST_FLAGS = -g0
 
 devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a libcuddev_launch.a
 libcuddev_device_a_SOURCES =
-libcuddev_device_a_LIBADD = $(heap_sources:.c=.rdc.o)
+libcuddev_device_a_LIBADD = $(fast_sources:.c=.rdc.o) $(slow_sources:.c=.rdc.o)
 libcuddev_device_lto_a_SOURCES =
 # Only the fast paths get IR. Compiled without their limit, the slow paths would take a user's
 # kernel past the 64 registers that a block of 1024 threads can have.
-libcuddev_device_lto_a_LIBADD = src/heap/malloc.lto.o $(heap_slow_sources:.c=.rdc.o)
+libcuddev_device_lto_a_LIBADD = $(fast_sources:.c=.lto.o) $(slow_sources:.c=.rdc.o)
 
 launch_sources = \
 	src/launch/sort-pairs-64.cu src/launch/sort-pairs-32.cu src/launch/sort-keys-64.cu \
@@ -58,7 +86,8 @@ libcuddev_la_SOURCES = \
 	src/host/census.c src/host/census.h src/host/device.c src/host/device.h src/host/error.h \
 	src/host/format.h src/host/geometry.c src/host/geometry.h src/host/heap.c src/host/job.h \
 	src/host/launch.c \
-	src/host/registry.c src/host/registry.h src/host/stats.c src/host/status.c
+	src/host/registry.c src/host/registry.h src/host/stats.c src/host/status.c src/host/strdup.c \
+	$(libc_sources)
 libcuddev_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 # The archives' own objects go in, because CUB is slow to compile. There are two device links, so that
 # making a heap does not load the sorts and the device runtime.

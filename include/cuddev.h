@@ -2,8 +2,13 @@
 #ifndef CUDDEV_H
 #define CUDDEV_H
 
+#include "cuddev/charconv.h"
+#include "cuddev/ctype.h"
 #include "cuddev/heap.h"
 #include "cuddev/launch.h"
 #include "cuddev/status.h"
+#include "cuddev/stdio.h"
+#include "cuddev/stdlib.h"
+#include "cuddev/string.h"
 
 #endif

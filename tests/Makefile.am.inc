@@ -32,10 +32,12 @@ clean-local:
 
 installed_tests = \
 	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
-	tests/link/launch.sh tests/link/programs.sh
+	tests/link/launch.sh tests/link/libc.sh tests/link/programs.sh
 MOSTLYCLEANFILES = $(installed_tests:.sh=.log) $(installed_tests:.sh=.trs)
-script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh
-EXTRA_DIST += $(script_tests) tests/link/sources tests/support
+script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh \
+	tests/fuzz/libc.sh tests/libc/powers.sh
+EXTRA_DIST += $(script_tests) tests/fuzz/libc.c tests/link/sources tests/support
+tests/libc/powers.log: src/libc/generate-powers
 
 check_PROGRAMS = tests/gpu/heap tests/gpu/launch
 tests_gpu_heap_SOURCES = tests/gpu/heap.cu
@@ -45,6 +47,20 @@ tests_gpu_launch_SOURCES = tests/gpu/launch.cu
 tests_gpu_launch_LDADD = tests/gpu/launch.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la \
 	$(CUDA_LIBS)
 tests/gpu/launch.dlink.o: tests/gpu/launch.o libcuddev_launch.a libcuddev_device.a
+
+libc_cases = \
+	tests/libc/case.h tests/libc/make-formats.c tests/libc/make-numbers.c tests/libc/make-strings.c \
+	tests/libc/perform.h tests/libc/random.c tests/libc/random.h tests/libc/reference.c
+# The formats are data.
+libc_cases_cflags = $(AM_CFLAGS) -Wno-format-nonliteral
+check_PROGRAMS += tests/gpu/libc tests/libc/differential
+tests_gpu_libc_SOURCES = tests/gpu/libc.cu $(libc_cases)
+tests_gpu_libc_CFLAGS = $(libc_cases_cflags)
+tests_gpu_libc_LDADD = tests/gpu/libc.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
+tests/gpu/libc.dlink.o: tests/gpu/libc.o libcuddev_device.a
+tests_libc_differential_SOURCES = tests/libc/differential.c tests/libc/host.c $(libc_cases) $(libc_sources)
+tests_libc_differential_CFLAGS = $(libc_cases_cflags) $(ASAN_CFLAGS)
+tests_libc_differential_LDADD = -lm
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 
@@ -63,12 +79,14 @@ endif
 if HAVE_CMOCKA
 unit_cflags = $(AM_CFLAGS) $(CMOCKA_CFLAGS) -pthread
 
-check_PROGRAMS += tests/heap/layout tests/host/errors
+check_PROGRAMS += tests/heap/layout tests/host/errors tests/libc/contract
 tests_heap_layout_SOURCES = tests/heap/layout.c src/host/geometry.c
 tests_heap_layout_CFLAGS = $(unit_cflags)
 tests_heap_layout_LDADD = $(CMOCKA_LIBS)
 tests_host_errors_CFLAGS = $(unit_cflags)
 tests_host_errors_LDADD = libcuddev.la $(CMOCKA_LIBS)
+tests_libc_contract_CFLAGS = $(unit_cflags)
+tests_libc_contract_LDADD = libcuddev.la $(CMOCKA_LIBS) -lm
 
 stress_sources = tests/heap/stress.c tests/heap/warp-model.c tests/heap/warp-model.h \
 	$(heap_sources) src/host/census.c src/host/geometry.c

@@ -26,6 +26,13 @@
 #endif
 #endif
 
+/* A function for host and device code alike. It gives the same bytes in both. */
+#ifdef __CUDACC__
+#define CUDDEV_HOST_DEVICE __host__ __device__
+#else
+#define CUDDEV_HOST_DEVICE
+#endif
+
 /* The very type of cudaStream_t and CUstream, named without a CUDA header. */
 typedef struct CUstream_st *cuddev_stream;
 

@@ -26,6 +26,12 @@ const char *cuddev_strerror(cuddev_status status)
         return "a CUDA call failed";
     case CUDDEV_ERROR_QUEUE_FULL:
         return "too many launches from kernels are pending";
+    case CUDDEV_ERROR_NO_NUMBER:
+        return "not a number";
+    case CUDDEV_ERROR_RANGE:
+        return "the number is out of range";
+    case CUDDEV_ERROR_NO_ROOM:
+        return "the buffer is too small";
     }
     return "unknown status";
 }

@@ -1,20 +1,18 @@
 #!/usr/bin/env bash
 # Fuzzes each parser from fresh seeds, under AddressSanitizer and UndefinedBehaviorSanitizer.
-# It is a short, seeded run, unless FUZZ_SECONDS gives a time for each.
 # shellcheck source=tests/support/doctor.sh
 . "$SOURCE_DIR/tests/support/doctor.sh"
+# shellcheck source=tests/support/fuzz.sh
+. "$SOURCE_DIR/tests/support/fuzz.sh"
 
-clang=${FUZZ_CC:-clang}
-flags=(-std=c11 -D_GNU_SOURCE -g -O1 -fno-sanitize-recover=all "-fsanitize=fuzzer,address,undefined")
 export G_SLICE=always-malloc G_DEBUG=fatal-criticals
 
 build() {
-    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' | "$clang" "${flags[@]}" -x c - -o probe ||
-        skip "no clang with libFuzzer"
+    need_fuzzer
     local libraries="--cflags --libs glib-2.0 libelf libzstd liblz4"
-    with_flags "$libraries" "$clang" "${flags[@]}" "$SOURCE_DIR"/tests/fuzz/files.c \
+    with_flags "$libraries" fuzz_cc "$SOURCE_DIR"/tests/fuzz/files.c \
         "$SOURCE_DIR"/src/objects/*.c -lstdc++ -o files
-    with_flags "$libraries" "$clang" "${flags[@]}" "$SOURCE_DIR"/tests/fuzz/commands.c \
+    with_flags "$libraries" fuzz_cc "$SOURCE_DIR"/tests/fuzz/commands.c \
         "$SOURCE_DIR"/src/objects/*.c "$SOURCE_DIR"/src/doctor/{command,parse-*,process,response,support}.c \
         -lstdc++ -o commands
 
@@ -34,12 +32,6 @@ build() {
 }
 check "the fuzzers build" build
 
-fuzz() {
-    [ -x "$1" ] || skip "the fuzzers were not built"
-    local limit=-runs=20000
-    [ -z "${FUZZ_SECONDS:-}" ] || limit=-max_total_time=$FUZZ_SECONDS
-    "./$1" -seed=1 "$limit" -timeout=20 -artifact_prefix="$BUILD_DIR/" "seeds/$2"
-}
 for format in elf archive fatbin cubin ptx; do
     check "fuzzing $format" fuzz files $format
 done

@@ -76,7 +76,7 @@ static void the_last_error_belongs_to_its_thread(void **state)
 static void every_status_has_its_own_text(void **state)
 {
     (void)state;
-    for (int status = CUDDEV_OK; status <= CUDDEV_ERROR_QUEUE_FULL; status++)
+    for (int status = CUDDEV_OK; status <= CUDDEV_ERROR_NO_ROOM; status++)
         for (int other = -1; other < status; other++)
             assert_string_not_equal(cuddev_strerror((cuddev_status)status),
                                     cuddev_strerror((cuddev_status)other));

@@ -46,6 +46,7 @@ builds_and_runs "static, from plain C" statically "--cflags --libs libcuddev-hos
     cc $CUDA_CPPFLAGS sort-in-c.c
 builds_and_runs "static, beside a device link with child launches" statically "$launch" \
     nvcc "$arch" both-forms.cu
+builds_and_runs "static, beside the archive's host forms" statically "$all" nvcc "$arch" libc.cu
 
 rm -f app
 check "pipeline example: links" with_flags "$launch" \

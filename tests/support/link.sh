@@ -38,7 +38,7 @@ arch=-arch=sm_${arch:-${archs##*_}}
 run_app() {
     [ -e app ] || skip "it was not built"
     [ "$WANTED_RPATH" = yes ] || export LD_LIBRARY_PATH=$TESTED_LIBDIR
-    ./app
+    ./app "$@"
 }
 
 # builds_and_runs NAME COMMAND...: the command writes ./app.
@@ -57,7 +57,7 @@ one_line() {
 
 # example_runs PATTERN
 example_runs() {
-    run_app >example.log
+    run_app >example.log 2>&1
     ! grep -q 'No kernel ran' example.log || skip "it started, but there is no GPU"
     expect_text "$1" example.log
 }
