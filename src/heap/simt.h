@@ -73,7 +73,11 @@ DEVICE_INLINE void store_relaxed(uint64_t *word, uint64_t value)
 
 DEVICE_INLINE void fence(void)
 {
+#if __CUDA_ARCH__ >= 700
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#else
     __threadfence();
+#endif
 }
 
 /* The lanes that are executing this call together. */

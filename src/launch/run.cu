@@ -11,7 +11,7 @@ enum {
     MOST_BLOCKS = 2048,
     LONGEST_COPY_BY_ONE_BLOCK = 1 << 14,
     LONGEST_CLEAR_BY_ONE_BLOCK = 1 << 18,
-    MOST_KEY_BYTES_WITH_SPARE_TABLES = 1 << 24
+    MOST_KEYS_WITH_SPARE_TABLES = 1 << 27
 };
 
 // The start of the scratch block. run_job fills it in after it has queued finish_job.
@@ -124,13 +124,12 @@ static __device__ cudaError_t run_algorithm(const job &call, workspace &space)
     return add_up(call, space);
 }
 
-// Each pass wants a new table. A long sort gains nothing, and works in portions whose tables differ
-// in size, so that one could not stand in for another.
+// Each pass wants a new table. Near 2^28 keys a sort begins to work in portions, whose tables
+// differ in size, so that one could not stand in for another.
 static __device__ size_t spare_table_bytes(const job &call)
 {
-    const size_t key_bytes = call.count * type_bytes(call.type);
-    return sorts(call) && key_bytes <= MOST_KEY_BYTES_WITH_SPARE_TABLES ? aligned(key_bytes / 12)
-                                                                        : 0;
+    const bool wanted = sorts(call) && call.count <= MOST_KEYS_WITH_SPARE_TABLES;
+    return wanted ? aligned(call.count * type_bytes(call.type) / 14) : 0;
 }
 
 // One block holds the outcome, CUB's temporary storage, and a sort's second buffers.
