@@ -112,3 +112,5 @@ uninstall-hook:
 include $(top_srcdir)/src/Makefile.am.inc
 include $(top_srcdir)/bench/Makefile.am.inc
 include $(top_srcdir)/tests/Makefile.am.inc
+include $(top_srcdir)/cmake/Makefile.am.inc
+include $(top_srcdir)/packaging/Makefile.am.inc

@@ -1,0 +1,1 @@
+# The CMake package, and the examples of each build system.
