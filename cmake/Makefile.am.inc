@@ -1,1 +1,24 @@
 # The CMake package, and the examples of each build system.
+
+cmakepackagedir = $(libdir)/cmake/cuddev
+dist_cmakepackage_DATA = \
+	cmake/cuddev-check.cmake cmake/cuddev-config-version.cmake cmake/cuddev-config.cmake \
+	cmake/cuddev-graph.cmake cmake/cuddev-import.cmake cmake/cuddev-targets.cmake
+nodist_cmakepackage_DATA = cmake/cuddev-settings.cmake
+CLEANFILES += cmake/cuddev-settings.cmake
+dist_doc_DATA += docs/consumers.md
+
+# Checked on every run, so that `make install libdir=...` holds.
+cmake/cuddev-settings.cmake: cmake-always
+	$(AM_V_at)$(SHELL) $(srcdir)/cmake/write-settings.sh $@ "$(VERSION)" "$(CUDA_VERSION)" \
+		"$(CUDA_ARCHS)" "$(libdir)" "$(devicelibdir)" "$(includedir)" "$(bindir)"
+
+uninstall-local: uninstall-cmake-folder
+uninstall-cmake-folder: uninstall-dist_cmakepackageDATA uninstall-nodist_cmakepackageDATA
+	-rmdir "$(DESTDIR)$(cmakepackagedir)"
+.PHONY: cmake-always uninstall-cmake-folder
+
+installed_tests += \
+	tests/consumers/cmake-import.sh tests/consumers/cmake-package.sh tests/consumers/cmake-targets.sh \
+	tests/consumers/cupy.sh tests/consumers/make.sh tests/consumers/meson.sh
+EXTRA_DIST += cmake/write-settings.sh tests/consumers/link-at-run-time.c tests/consumers/support.sh

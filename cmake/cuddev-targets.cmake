@@ -1,0 +1,77 @@
+# The imported targets.
+
+# _cuddev_add_archive(TARGET FILE DEPENDENCY)
+function(_cuddev_add_archive target file dependency)
+    add_library(${target} STATIC IMPORTED)
+    # The language and the last property make CMake device-link whatever links this.
+    set_target_properties(${target} PROPERTIES
+        IMPORTED_LOCATION "${file}"
+        INTERFACE_LINK_LIBRARIES ${dependency}
+        INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CUDA>:-rdc=true>"
+        IMPORTED_LINK_INTERFACE_LANGUAGES CUDA
+        CUDA_SEPARABLE_COMPILATION ON)
+endfunction()
+
+# Sets the variable named by `problem` to the reason why the package cannot be used, or to nothing.
+function(_cuddev_define_targets problem)
+    set(${problem} "" PARENT_SCOPE)
+    foreach(component IN LISTS cuddev_FIND_COMPONENTS)
+        if(cuddev_FIND_REQUIRED_${component})
+            set(${problem} "It has no components, so leave out \"${component}\"." PARENT_SCOPE)
+            return()
+        endif()
+    endforeach()
+    if(TARGET cuddev::host)
+        return()
+    endif()
+
+    set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+    include("${here}/cuddev-settings.cmake")
+    get_filename_component(libdir "${here}/../.." ABSOLUTE)
+    get_filename_component(includedir "${libdir}/${_cuddev_includedir}" ABSOLUTE)
+    # It may have been found through a link, such as /lib for /usr/lib.
+    if(NOT EXISTS "${includedir}/cuddev.h")
+        get_filename_component(libdir "${libdir}" REALPATH)
+    endif()
+    foreach(name devicelibdir includedir bindir)
+        get_filename_component(${name} "${libdir}/${_cuddev_${name}}" ABSOLUTE)
+    endforeach()
+
+    set(type SHARED)
+    set(host "${libdir}/libcuddev.so")
+    if(NOT EXISTS "${host}" AND EXISTS "${libdir}/libcuddev.a")
+        set(type STATIC)
+        set(host "${libdir}/libcuddev.a")
+    endif()
+    set(device "${devicelibdir}/libcuddev_device.a")
+    set(launch "${devicelibdir}/libcuddev_launch.a")
+    foreach(file "${includedir}/cuddev.h" "${host}" "${device}" "${launch}")
+        if(NOT EXISTS "${file}")
+            set(${problem} "The installation is incomplete: ${file} is missing." PARENT_SCOPE)
+            return()
+        endif()
+    endforeach()
+
+    set(runtime "")
+    if(type STREQUAL "STATIC")
+        find_package(CUDAToolkit QUIET)
+        if(NOT TARGET CUDA::cudart_static)
+            set(${problem} "${host} needs the CUDA runtime. Set CUDAToolkit_ROOT." PARENT_SCOPE)
+            return()
+        endif()
+        set(runtime CUDA::cudart_static stdc++ m)
+    endif()
+
+    add_library(cuddev::host ${type} IMPORTED)
+    set_target_properties(cuddev::host PROPERTIES
+        IMPORTED_LOCATION "${host}"
+        INTERFACE_INCLUDE_DIRECTORIES "${includedir}"
+        INTERFACE_LINK_LIBRARIES "${runtime}")
+    _cuddev_add_archive(cuddev::cuddev "${device}" cuddev::host)
+    _cuddev_add_archive(cuddev::launch "${launch}" cuddev::cuddev)
+
+    # These are read in other directories, where the targets are out of sight.
+    set_property(GLOBAL PROPERTY _cuddev_archs ${_cuddev_archs})
+    set_property(GLOBAL PROPERTY _cuddev_cuda_version ${_cuddev_cuda_version})
+    set_property(GLOBAL PROPERTY _cuddev_bindir "${bindir}")
+endfunction()
