@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# The example for CuPy. Its kernel is also compiled and linked without CuPy, which needs no GPU.
+# shellcheck source=tests/consumers/support.sh
+. "$SOURCE_DIR/tests/consumers/support.sh"
+
+include_dir=$($PKG_CONFIG --variable=includedir libcuddev)
+archive=$TESTED_LIBDIR/cuddev/libcuddev_device.a
+no_tools="this toolkit has no NVRTC or no nvJitLink"
+
+# link_kernel [ARCHIVE]: prints the kernel's PTX.
+link_kernel() {
+    LD_LIBRARY_PATH=${CUDA_LDFLAGS#-L} ./link-at-run-time \
+        "$(cat examples/09-cupy/normalise.cu)" "$arch" "-I$include_dir" "$@"
+}
+
+links() {
+    echo '#include <nvJitLink.h>
+#include <nvrtc.h>
+int main(void) { return 0; }' >probe.c
+    nvcc probe.c -lnvrtc -lnvJitLink -o probe || skip "$no_tools"
+    nvcc "$SOURCE_DIR/tests/consumers/link-at-run-time.c" -lnvrtc -lnvJitLink -o link-at-run-time
+    refuses "Undefined reference to 'cuddev_" link_kernel
+    link_kernel "$archive" >kernel.ptx
+}
+check "a kernel from NVRTC links with the archive, and only with it" links
+
+# The other entry would link too, and then read the first argument as an address.
+takes_its_own_va_list() {
+    [ -e link-at-run-time ] || skip "$no_tools"
+    expect_text '\<cuddev_vsnprintf_nvrtc\>' kernel.ptx
+    expect_no_text '\<cuddev_vsnprintf\>' kernel.ptx
+}
+check "cuddev_vsnprintf takes NVRTC's va_list" takes_its_own_va_list
+
+with_cupy() {
+    need python3
+    python3 -c 'import cupy' || skip "CuPy is not installed"
+    prints 'Python agrees on every one' examples/09-cupy/normalise.py
+}
+check "CuPy: runs" with_cupy
