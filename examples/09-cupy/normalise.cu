@@ -2,6 +2,7 @@
 #include <cuddev.h>
 
 // A variadic function of one's own can pass its arguments on.
+// NOLINTNEXTLINE(cert-dcl50-cpp)
 static __device__ void print(char *buffer, size_t size, const char *format, ...)
 {
     va_list arguments;
@@ -28,7 +29,8 @@ extern "C" __global__ void normalise(cuddev_heap *heap, const char *fields, size
     char *end = nullptr;
     values[index] = cuddev_strtod(text, &end);
     if (end == text || *end != '\0')
-        print(line, line_width, "%d: %s is no number, but begins with %.1f", int(index), text, values[index]);
+        print(line, line_width, "%d: %s is no number, but begins with %.1f", int(index), text,
+              values[index]);
     else
         cuddev_snprintf(line, line_width, "%d: %s is %.17g", int(index), text, values[index]);
     cuddev_free(heap, text);
