@@ -84,6 +84,7 @@ builds_importers() {
 check "a path, an imported target and a library that uses libcuddev: link" builds_importers
 check "a path: shares the library's state" runs build/by-path
 check "an imported target, imported twice: keeps private state" runs build/by-target
+check "a library that uses libcuddev: registers what is excluded" keeps_registration build/libboxed.so
 check "a library that uses libcuddev: runs" runs build/on-libcuddev
 touch -c "pre built/libcounter.so"
 check "a changed prebuilt library is imported again" imports_again build by-path

@@ -69,6 +69,19 @@ static_libraries_wait() {
 }
 check "no static library is device-linked" static_libraries_wait
 
+for library in build/libraries/libshared.so plugin.so; do
+    check "$library, whose object is in another binary too, registers it itself" \
+        keeps_registration $library
+done
+
+# library_main takes the address of library_leg.
+others_are_interposable() {
+    [ -e plugin.so ] || skip "it was not built"
+    readelf --relocs --wide plugin.so >relocations.txt
+    expect_text ' library_leg' relocations.txt
+}
+check "its other symbols can still be interposed" others_are_interposable
+
 for program in c-through-static c++-through-object c-through-shared three-binaries \
     call-into-private libraries/launch; do
     check "$program: runs" runs "build/$program"

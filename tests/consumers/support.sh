@@ -37,6 +37,13 @@ prints() {
     return $status
 }
 
+# keeps_registration LIBRARY: the loader cannot bind its registration to another binary's.
+keeps_registration() {
+    [ -e "$1" ] || skip "it was not built"
+    readelf --relocs --wide "$1" >relocations.txt
+    expect_no_text '__cudaRegisterLinkedBinary|__fatbinwrap' relocations.txt
+}
+
 # configure SOURCE BUILD CMAKE-ARGUMENT...
 configure() {
     need cmake
