@@ -18,8 +18,8 @@ nodist_pkgconfig_DATA = $(pc_files)
 CLEANFILES = $(pc_files)
 
 dist_doc_DATA = README.md LICENSE docs/benchmark.md docs/building.md docs/command.md \
-	docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/launch.md docs/libc.md \
-	docs/linking.md
+	docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/kit.md docs/launch.md \
+	docs/libc.md docs/linking.md
 EXTRA_DIST = $(pc_files:=.in) quickstart examples
 
 # The device archives
@@ -98,16 +98,23 @@ libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/ho
 EXTRA_libcuddev_la_DEPENDENCIES = src/host/libcuddev.map
 format.dlink.lo: src/host/format.lo
 job.dlink.lo: $(job_objects)
-EXTRA_DIST += build-aux/cuddev-seal src/host/format.cu src/host/job.cu src/host/libcuddev.map
+CUDDEV_STATIC_EXPORTS = $(srcdir)/src/host/libcuddev.map
+EXTRA_DIST += src/host/format.cu src/host/job.cu src/host/libcuddev.map
 
-# The .la file would make Libtool add the library's private CUDA runtime to its users' links.
-install-exec-hook:
-	rm -f "$(DESTDIR)$(libdir)/libcuddev.la"
-	test '$(enable_static)' = no || CC='$(CC)' AR='$(AR)' $(SHELL) $(CUDDEV_AUX)/cuddev-seal \
-		"$(DESTDIR)$(libdir)/libcuddev.a" $(srcdir)/src/host/libcuddev.map $(CUDA_LDFLAGS) -lcudadevrt
-uninstall-hook:
-	rm -f "$(DESTDIR)$(libdir)"/libcuddev.so* "$(DESTDIR)$(libdir)/libcuddev.a"
-	-rmdir "$(DESTDIR)$(devicelibdir)" "$(DESTDIR)$(subincludedir)" "$(DESTDIR)$(docdir)"
+# The build kit
+
+aclocaldir = $(datadir)/aclocal
+dist_aclocal_DATA = m4/cuddev.m4
+kitdir = $(datadir)/cuddev
+dist_kit_DATA = build-aux/cuddev.am
+dist_kit_SCRIPTS = \
+	build-aux/cuddev-archives build-aux/cuddev-archs build-aux/cuddev-nvcc build-aux/cuddev-pc \
+	build-aux/cuddev-seal
+
+uninstall-hook: remove-folders
+remove-folders:
+	-rmdir "$(DESTDIR)$(kitdir)" "$(DESTDIR)$(subincludedir)" "$(DESTDIR)$(docdir)"
+.PHONY: remove-folders
 
 include $(top_srcdir)/src/Makefile.am.inc
 include $(top_srcdir)/bench/Makefile.am.inc

@@ -1,6 +1,6 @@
-// Parses a CSV file on the GPU, and writes each row's label, count, least, greatest and mean as
-// text. The first line is a header, and the first column a label. With no file it makes up a large
-// one.
+// Parses a CSV file on the GPU, and writes each row's label, count, least, greatest and mean.
+// The first line is a header, and the first column a label. Empty cells and NaN are not counted.
+// With no file it makes up a large one.
 //
 //     nvcc 04-csv-statistics.cu $(pkg-config --cflags --libs libcuddev) -o statistics
 //     ./statistics [FILE]
@@ -14,12 +14,13 @@
 #include <string>
 #include <vector>
 
-enum { THREADS = 256, MADE_UP_ROWS = 200000, ROOM_FOR_RESULTS = 128 };
+enum { THREADS = 256, MADE_UP_ROWS = 200000, ROOM_FOR_RESULTS = 128, BYTE_ORDER_MARK_BYTES = 3 };
 
 struct row {
     const char *first, *last;
     char *output;
     int written;
+    int columns;
     int bad_column; // counted from 1
     cuddev_status status;
 };
@@ -43,9 +44,20 @@ __host__ __device__ static field take_field(const char *&at, const char *last, c
     return taken;
 }
 
+__host__ __device__ static int count_columns(const char *at, const char *last, char delimiter)
+{
+    int columns = 1;
+    for (bool quoted = false; at != last; at++) {
+        quoted = quoted != (*at == '"');
+        columns += !quoted && *at == delimiter;
+    }
+    return columns;
+}
+
 __host__ __device__ static void summarise(row &line, char delimiter)
 {
     const char *at = line.first;
+    line.columns = count_columns(at, line.last, delimiter);
     const field label = take_field(at, line.last, delimiter);
     double least = INFINITY, greatest = -INFINITY, sum = 0;
     int count = 0;
@@ -60,6 +72,8 @@ __host__ __device__ static void summarise(row &line, char delimiter)
             line.bad_column = column;
             return;
         }
+        if (isnan(value))
+            continue;
         least = fmin(least, value);
         greatest = fmax(greatest, value);
         sum += value;
@@ -130,6 +144,10 @@ static std::vector<size_t> find_lines(const std::string &text)
     std::vector<size_t> starts = {0};
     bool quoted = false;
     for (size_t at = 0; at < text.size(); at++) {
+        if (text[at] == '"' && !quoted && at > BYTE_ORDER_MARK_BYTES &&
+            cuddev_strchr(",;\t\r\n \"", text[at - 1]) == nullptr)
+            stop("Row " + std::to_string(starts.size()) +
+                 " has a quote inside a field. Double it, and quote the field.");
         quoted = quoted != (text[at] == '"');
         if ((!quoted && (text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n'))) ||
             at + 1 == text.size())
@@ -140,15 +158,12 @@ static std::vector<size_t> find_lines(const std::string &text)
     return starts;
 }
 
-// The header's first comma, semicolon or tab.
-static char find_delimiter(const std::string &header)
+// Where names hold commas without quotes, the delimiter is something else.
+static char find_delimiter(const char *header, const char *last)
 {
-    bool quoted = false;
-    for (const char character : header) {
-        quoted = quoted != (character == '"');
-        if (!quoted && cuddev_strchr(",;\t", character) != nullptr)
-            return character;
-    }
+    for (const char delimiter : {'\t', ';', ','})
+        if (count_columns(header, last, delimiter) > 1)
+            return delimiter;
     stop("The first line must be a header, with commas, semicolons or tabs between its names.");
 }
 
@@ -165,7 +180,8 @@ template <class T> static T *allocate(size_t count, bool on_gpu)
 static std::string process(const std::string &text, bool on_gpu)
 {
     const std::vector<size_t> starts = find_lines(text);
-    const char delimiter = find_delimiter(text.substr(0, starts[1]));
+    const char delimiter = find_delimiter(text.data(), text.data() + starts[1]);
+    const int columns = count_columns(text.data(), text.data() + starts[1], delimiter);
     const size_t count = starts.size() - 2;
     char *input = allocate<char>(2 * text.size() + count * ROOM_FOR_RESULTS, on_gpu),
          *output = input + text.size();
@@ -177,6 +193,7 @@ static std::string process(const std::string &text, bool on_gpu)
         rows[index] = {input + first,
                        input + std::max(first, last),
                        output + first + index * ROOM_FOR_RESULTS,
+                       0,
                        0,
                        0,
                        CUDDEV_OK};
@@ -196,6 +213,10 @@ static std::string process(const std::string &text, bool on_gpu)
             stop("Row " + std::to_string(index + 2) + ", column " +
                  std::to_string(rows[index].bad_column) + ": " +
                  cuddev_strerror(rows[index].status) + ". Write numbers as 1234.5 or 1.2345e3.");
+        if (rows[index].written != 0 && rows[index].columns != columns)
+            stop("Row " + std::to_string(index + 2) + " has " +
+                 std::to_string(rows[index].columns) + " columns, and the header " +
+                 std::to_string(columns) + ". Write numbers without commas.");
         result.append(rows[index].output, size_t(rows[index].written));
     }
     for (void *memory : {static_cast<void *>(input), static_cast<void *>(rows)})

@@ -3,7 +3,7 @@
 #
 # Part of the libcuddev build kit. Copyright (c) 2026 The libcuddev authors. MIT licence.
 
-m4_pattern_forbid([^_?CUDDEV_(INIT|PREREQ|PROG_|CHECK_|ARG_)])
+m4_pattern_forbid([^_?CUDDEV_(INIT|PREREQ|SHARE_STATE|PROG_|CHECK_|ARG_)])
 
 # CUDDEV_PREREQ(MIN-VERSION)
 # Stops autoconf if these macros are older.
@@ -11,15 +11,21 @@ m4_defun([CUDDEV_PREREQ],
 [m4_if(m4_version_compare([0.1.0], [$1]), [-1],
        [m4_fatal([cuddev.m4 $1 or later is needed, and 0.1.0 was found])])])
 
-# CUDDEV_INIT([SUBDIR])
+# CUDDEV_INIT([SUBDIR], [AUX-DIR = build-aux])
 # All that the rules in cuddev.am need. Device archives are installed in libdir/SUBDIR, which is
-# named after the package by default.
+# named after the package by default. AUX-DIR is the folder given to AC_CONFIG_AUX_DIR.
 AC_DEFUN([CUDDEV_INIT],
 [AC_REQUIRE([CUDDEV_CHECK_RUNTIME])dnl
 AC_REQUIRE([CUDDEV_ARG_ARCHS])dnl
 AC_REQUIRE([CUDDEV_CHECK_LTO])dnl
+AC_REQUIRE([CUDDEV_CHECK_STABLE_IDS])dnl
+AC_REQUIRE([AC_PROG_AWK])dnl
+_CUDDEV_COPY_KIT(m4_default([$2], [build-aux]))dnl
+AC_REQUIRE_AUX_FILE([cuddev-archives])dnl
 AC_REQUIRE_AUX_FILE([cuddev-nvcc])dnl
 AC_REQUIRE_AUX_FILE([cuddev-pc])dnl
+AC_REQUIRE_AUX_FILE([cuddev-seal])dnl
+AC_SUBST([CUDDEV_SHARES_STATE], [no])
 AC_ARG_ENABLE([rpath],
     [AS_HELP_STRING([--disable-rpath], [never put a run-time search path into the .pc files])],
     [], [enable_rpath=yes])
@@ -28,6 +34,28 @@ AC_SUBST([CUDDEV_SUBDIR], [m4_default([$1], [$PACKAGE_TARNAME])])
 [cuddev_aux=${ac_aux_dir#"$srcdir"/}]
 AC_SUBST([CUDDEV_AUX], ['$(top_srcdir)'/${cuddev_aux%/}])
 ])
+
+# CUDDEV_SHARE_STATE
+# After CUDDEV_INIT. Lets a program share the device variables of this package's shared libraries
+# through `cuddev import`. Their registration symbols are then exported, and can be interposed even
+# under a distro's -Bsymbolic-functions. A version script must list __cudaRegisterLinkedBinary*.
+AC_DEFUN([CUDDEV_SHARE_STATE],
+[AC_PROVIDE_IFELSE([CUDDEV_INIT], [], [m4_fatal([$0 must come after CUDDEV_INIT])])dnl
+CUDDEV_SHARES_STATE=yes
+CUDA_LIBS="$CUDA_LIBS '-Wl,--export-dynamic-symbol=__cudaRegisterLinkedBinary*'"
+])
+
+# _CUDDEV_COPY_KIT(AUX-DIR)
+# When aclocal reads the installed macros, this brings the rules and scripts that belong to them into
+# the project. A copy of the macros in a project has no kit beside it, and does nothing.
+m4_define([_CUDDEV_MACRO_FILE], __file__)
+AC_DEFUN([_CUDDEV_COPY_KIT],
+[m4_syscmd([kit=$(dirname "$(readlink -f ']m4_defn([_CUDDEV_MACRO_FILE])[')")/../cuddev
+    test -f "$kit/cuddev.am" || exit 0
+    mkdir -p '$1' && for file in "$kit"/cuddev*; do
+        cmp -s "$file" '$1'/"$(basename "$file")" || cp -f "$file" '$1' || exit 1
+    done])dnl
+m4_if(m4_sysval, [0], [], [m4_fatal([cannot copy the cuddev build kit into $1])])])
 
 # _CUDDEV_TRY_NVCC(ARGUMENTS, IF-IT-WORKS, IF-NOT)
 # Runs nvcc on a small kernel. What it printed is in $cuddev_said.
@@ -189,4 +217,17 @@ AC_MSG_CHECKING([whether nvcc links with -dlto])
 _CUDDEV_TRY_NVCC([-rdc=true -dlto], [CUDA_LINKS_LTO=yes], [CUDA_LINKS_LTO=no])
 AC_MSG_RESULT([$CUDA_LINKS_LTO])
 AC_SUBST([CUDA_LINKS_LTO])dnl
+])
+
+# CUDDEV_CHECK_STABLE_IDS
+# nvcc names each module after its source's absolute path, and if it defines nothing public, after a
+# random number. Sets CUDA_STABLE_IDS to the ways that this nvcc has to fix those: "path", "seed".
+AC_DEFUN([CUDDEV_CHECK_STABLE_IDS],
+[AC_REQUIRE([CUDDEV_PROG_NVCC])dnl
+AC_MSG_CHECKING([how nvcc's module ids can be made reproducible])
+CUDA_STABLE_IDS=
+_CUDDEV_TRY_NVCC([-rdc=true -ptx -Xcudafe=--orig_src_path_name=probe], [CUDA_STABLE_IDS=path])
+_CUDDEV_TRY_NVCC([--dryrun -dc --frandom-seed=probe], [CUDA_STABLE_IDS="$CUDA_STABLE_IDS seed"])
+AC_MSG_RESULT([${CUDA_STABLE_IDS:-not at all}])
+AC_SUBST([CUDA_STABLE_IDS])dnl
 ])

@@ -8,9 +8,10 @@ cuddev_CFLAGS = $(AM_CFLAGS) $(TOOLS_CFLAGS)
 # The C++ runtime is for its demangler.
 cuddev_LDADD = $(TOOLS_LIBS) -lstdc++
 
-cuddev_SOURCES = \
-	src/cli/cli.h src/cli/doctor.c src/cli/import.c src/cli/ls-json.c src/cli/ls-table.c \
-	src/cli/ls.c src/cli/ls.h src/cli/main.c src/cli/output.c
+cuddev_SOURCES = src/embed.h
+cuddev_SOURCES += \
+	src/cli/cli.h src/cli/doctor.c src/cli/import.c src/cli/init.c src/cli/ls-json.c \
+	src/cli/ls-table.c src/cli/ls.c src/cli/ls.h src/cli/main.c src/cli/output.c
 cuddev_SOURCES += \
 	src/doctor/catalogue.c src/doctor/catalogue.h src/doctor/cmake.c src/doctor/command.c \
 	src/doctor/command.h src/doctor/device-link.c src/doctor/device-link.h src/doctor/doctor.h \
@@ -33,7 +34,16 @@ cuddev_SOURCES += \
 	src/objects/fatbin.h src/objects/host-symbols.c src/objects/host.c src/objects/model.h \
 	src/objects/module.c src/objects/names.c src/objects/names.h src/objects/ptx.c \
 	src/objects/readers.h src/objects/span.h
+cuddev_SOURCES += src/init/files.c src/init/files.h src/init/project.c src/init/project.h
 
-# The assembler embeds this header's text, so the compiler does not see the dependency.
-cuddev_CPPFLAGS = $(AM_CPPFLAGS) -DGUARD_PATH='"$(top_srcdir)/src/import/runtime/guard.h"'
+templates = \
+	src/init/template/Makefile.am.in src/init/template/README.md.in src/init/template/configure.ac.in \
+	src/init/template/device.cu.in src/init/template/device.pc.in src/init/template/gitignore.in \
+	src/init/template/header.h.in src/init/template/host.cu.in src/init/template/host.pc.in \
+	src/init/template/test.cu.in
+EXTRA_DIST += $(templates)
+
+# The assembler embeds these files' text, so the compiler does not see the dependencies.
+cuddev_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(top_srcdir)"'
 src/import/cuddev-library.$(OBJEXT): src/import/runtime/guard.h
+src/init/cuddev-files.$(OBJEXT): $(templates) $(dist_aclocal_DATA) $(dist_kit_DATA) $(dist_kit_SCRIPTS)

@@ -7,8 +7,9 @@ SH_LOG_DRIVER = $(LOG_DRIVER)
 stage = $(abs_builddir)/tests/stage
 TESTED_LIBDIR = $(stage)/lib
 TESTED_BINDIR = $(stage)/bin
+TESTED_DATADIR = $(stage)/share
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP TESTED_LIBDIR='$(TESTED_LIBDIR)' \
-	TESTED_BINDIR='$(TESTED_BINDIR)' \
+	TESTED_BINDIR='$(TESTED_BINDIR)' TESTED_DATADIR='$(TESTED_DATADIR)' \
 	SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' MAKE='$(MAKE)' \
 	PKG_CONFIG='$(PKG_CONFIG)' TEST_NVCC='$(NVCC)' TEST_CC='$(CC)' TEST_CXX='$(CXX)' \
 	CUDA_HOST_COMPILER='$(CUDA_HOST_COMPILER)' CUDA_LDFLAGS='$(CUDA_LDFLAGS)' \
@@ -25,28 +26,27 @@ tests/staged: all-am
 
 installcheck-local:
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTED_LIBDIR='$(libdir)' TESTS='$(installed_tests)' \
-		TESTED_BINDIR='$(bindir)' check_DATA= check_PROGRAMS=
+		TESTED_BINDIR='$(bindir)' TESTED_DATADIR='$(datadir)' check_DATA= check_PROGRAMS=
 
 clean-local:
 	rm -rf '$(stage)'
 
 installed_tests = \
+	tests/kit/chain.sh tests/kit/init.sh tests/kit/reproducible.sh tests/kit/state.sh \
 	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
 	tests/link/launch.sh tests/link/libc.sh tests/link/programs.sh
 MOSTLYCLEANFILES = $(installed_tests:.sh=.log) $(installed_tests:.sh=.trs)
 script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh \
 	tests/fuzz/libc.sh tests/libc/powers.sh
-EXTRA_DIST += $(script_tests) tests/fuzz/libc.c tests/link/sources tests/support
+EXTRA_DIST += $(script_tests) tests/fuzz/libc.c tests/kit/sources tests/link/sources tests/support
 tests/libc/powers.log: src/libc/generate-powers
 
 check_PROGRAMS = tests/gpu/heap tests/gpu/launch
 tests_gpu_heap_SOURCES = tests/gpu/heap.cu
 tests_gpu_heap_LDADD = tests/gpu/heap.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
-tests/gpu/heap.dlink.o: tests/gpu/heap.o libcuddev_device.a
 tests_gpu_launch_SOURCES = tests/gpu/launch.cu
 tests_gpu_launch_LDADD = tests/gpu/launch.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la \
 	$(CUDA_LIBS)
-tests/gpu/launch.dlink.o: tests/gpu/launch.o libcuddev_launch.a libcuddev_device.a
 
 libc_cases = \
 	tests/libc/case.h tests/libc/make-formats.c tests/libc/make-numbers.c tests/libc/make-strings.c \
@@ -57,7 +57,6 @@ check_PROGRAMS += tests/gpu/libc tests/libc/differential
 tests_gpu_libc_SOURCES = tests/gpu/libc.cu $(libc_cases)
 tests_gpu_libc_CFLAGS = $(libc_cases_cflags)
 tests_gpu_libc_LDADD = tests/gpu/libc.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
-tests/gpu/libc.dlink.o: tests/gpu/libc.o libcuddev_device.a
 tests_libc_differential_SOURCES = tests/libc/differential.c tests/libc/host.c $(libc_cases) $(libc_sources)
 tests_libc_differential_CFLAGS = $(libc_cases_cflags) $(ASAN_CFLAGS)
 tests_libc_differential_LDADD = -lm

@@ -1,8 +1,10 @@
 /*
  * Inline forms of cuddev_qsort_r and cuddev_bsearch, which give the same results. Name the
- * comparator in the call: it is then inlined, and nothing is called through a pointer.
+ * comparator in the call: it is then inlined, and nothing is called through a pointer (but for a
+ * function under -G).
  *
- * It is called as compare(left, right, context). In C++ it may also be a lambda or other callable.
+ * It is called as compare(left, right, context). In C++ it may also be a lambda or other callable,
+ * which must be for the side that sorts: nvcc does not check that here.
  */
 #ifndef CUDDEV_QSORT_H
 #define CUDDEV_QSORT_H
@@ -17,7 +19,11 @@
 #define CUDDEV_PRIVATE_COPY __builtin_memcpy
 #endif
 
-#ifdef __cplusplus
+/* Without the pragma, nvcc objects to a comparator that is for the host alone. */
+#if defined(__NVCC__) && defined(__CUDACC__)
+#define CUDDEV_PRIVATE_GENERIC                                                                     \
+    _Pragma("nv_exec_check_disable") template <class cuddev_comparator> CUDDEV_PRIVATE_INLINE
+#elif defined(__cplusplus)
 #define CUDDEV_PRIVATE_GENERIC template <class cuddev_comparator> CUDDEV_PRIVATE_INLINE
 #else
 #define CUDDEV_PRIVATE_GENERIC CUDDEV_PRIVATE_INLINE
@@ -106,6 +112,7 @@ CUDDEV_PRIVATE_GENERIC void *cuddev_bsearch_inline(const void *key, const void *
                                                    void *context)
 {
     const char *first = (const char *)base, *found = NULL;
+    void *result;
     while (count != 0) {
         const char *middle = first + count / 2 * size;
         const int order = compare(key, middle, context);
@@ -115,7 +122,9 @@ CUDDEV_PRIVATE_GENERIC void *cuddev_bsearch_inline(const void *key, const void *
             first = middle + size;
         count = order > 0 ? (count - 1) / 2 : count / 2;
     }
-    return (void *)found;
+    /* A cast would draw a warning under the includer's -Wcast-qual. */
+    CUDDEV_PRIVATE_COPY(&result, &found, sizeof result);
+    return result;
 }
 
 #ifdef __cplusplus

@@ -3,13 +3,12 @@
  * and one more member, the guard, checks the library when the program starts. docs/import.md says
  * how.
  */
+#include "../embed.h"
 #include "generate.h"
 
 enum { VARIABLES_NAMED = 8 };
 
-/* The text of runtime/guard.h. */
-extern const char guard_source[];
-__asm__(".pushsection .rodata; guard_source: .incbin \"" GUARD_PATH "\"; .byte 0; .popsection");
+EMBED(guard_source, "src/import/runtime/guard.h");
 
 struct library {
     struct workshop *workshop;

@@ -86,6 +86,14 @@ static void alternate_g_keeps_its_zeros(void **state)
     assert_string_equal(text, "1.00000e+06");
 }
 
+/* glibc 2.36 rounds the first down. */
+static void hexadecimal_subnormals_round_once(void **state)
+{
+    (void)state;
+    assert_true(cuddev_strtof("0x1f000.41p-148", NULL) == 0x1.f0008p-132F);
+    assert_true(cuddev_strtod("0x1.4000000000001p-1073", NULL) == 0x3p-1074);
+}
+
 static void the_last_of_a_million_digits_counts(void **state)
 {
     enum { LONG = 1000000 };
@@ -187,6 +195,7 @@ int main(void)
         cmocka_unit_test(unsupported_conversions_are_refused),
         cmocka_unit_test(lengths_reach_int_max_and_no_further),
         cmocka_unit_test(alternate_g_keeps_its_zeros),
+        cmocka_unit_test(hexadecimal_subnormals_round_once),
         cmocka_unit_test(the_last_of_a_million_digits_counts),
         cmocka_unit_test(an_empty_or_reversed_range_is_not_touched),
         cmocka_unit_test(a_bad_base_converts_nothing),

@@ -5,7 +5,7 @@
 
 include_dir=$($PKG_CONFIG --variable=includedir libcuddev)
 host="--cflags libcuddev-host"
-strict=(-fsyntax-only -pedantic-errors -Wall -Wextra -Wundef -Werror)
+strict=(-fsyntax-only -pedantic-errors -Wall -Wextra -Wundef -Wcast-qual -Werror)
 
 stands_alone() {
     echo "#include <$1>" >one.h

@@ -3,7 +3,8 @@
 # shellcheck source=tests/support/link.sh
 . "$SOURCE_DIR/tests/support/link.sh"
 
-builds_and_runs "host and device, with launch bounds" with_flags "$all" nvcc "$arch" libc.cu -o app
+builds_and_runs "host and device, with launch bounds" with_flags "$all" \
+    nvcc "$arch" -Werror all-warnings libc.cu -o app
 builds_and_runs "with --use_fast_math" with_flags "$all" nvcc "$arch" --use_fast_math libc.cu -o app
 with_lto() {
     [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
@@ -84,11 +85,15 @@ check "CSV example: links" with_flags "$all" nvcc "$arch" "$SOURCE_DIR/examples/
 check "CSV example: runs" example_runs 'The CPU writes the same bytes'
 
 reads_a_saved_file() {
-    printf '\357\273\277"name; full";a;b\r\n"x;\ny"; +1.50 ;"2E3"\r\n\r\n;;\r\nempty\r\nlast;1.9002704020673403e214' >saved.csv
+    printf '\357\273\277"name; full";a;b\r\n"x;\ny"; +1.50 ;"2E3"\r\n\r\n;;\r\nempty;;nan\r\nlast;;1.9002704020673403e214' >saved.csv
     run_app saved.csv >found.csv
     printf '%s\n' 'label;count;least;greatest;mean' '"x;' 'y";2;1.5;2000;1000.75' 'empty;0;;;' \
         'last;1;1.9002704020673403e+214;1.9002704020673403e+214;1.900270402e+214' | diff - found.csv
     printf 'name;a\nx;1\ny;1,5\n' >comma.csv
     refuses 'Row 3, column 2: not a number' run_app comma.csv
+    printf 'name,a\nx,12,5\n' >split.csv
+    refuses 'Row 2 has 3 columns' run_app split.csv
+    printf 'name,a\n5" pipe,1\n6" pipe,2\n' >inches.csv
+    refuses 'Row 2 has a quote inside' run_app inches.csv
 }
 check "CSV example: reads a file as a spreadsheet saves it" reads_a_saved_file

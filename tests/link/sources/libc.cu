@@ -30,6 +30,12 @@ static __global__ void __launch_bounds__(1024) on_device()
 
 int main()
 {
+    const char letters[] = "abc";
+    const auto for_host = [](const void *key, const void *letter, void *) {
+        return cuddev_memcmp(key, letter, 1);
+    };
+    if (cuddev_bsearch_inline("b", letters, 3, 1, for_host, nullptr) != &letters[1])
+        return 1;
     if (!works(7) || cuddev_strdup(nullptr, "") != nullptr || *cuddev_last_error() == '\0')
         return 1;
     if (cudaFree(nullptr) != cudaSuccess) {
