@@ -19,7 +19,7 @@ uninstall-cmake-folder: uninstall-dist_cmakepackageDATA uninstall-nodist_cmakepa
 	-rmdir "$(DESTDIR)$(cmakepackagedir)"
 .PHONY: cmake-always uninstall-cmake-folder
 
-installed_tests += \
+build_system_tests += \
 	tests/consumers/cmake-import.sh tests/consumers/cmake-package.sh tests/consumers/cmake-targets.sh \
 	tests/consumers/cupy.sh tests/consumers/make.sh tests/consumers/meson.sh
 EXTRA_DIST += cmake/write-settings.sh tests/consumers/link-at-run-time.c tests/consumers/support.sh

@@ -25,16 +25,18 @@ tests/staged: all-am
 .PHONY: tests/staged
 
 installcheck-local:
-	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTED_LIBDIR='$(libdir)' TESTS='$(installed_tests)' \
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTED_LIBDIR='$(libdir)' TESTS='$(installcheck_tests)' \
 		TESTED_BINDIR='$(bindir)' TESTED_DATADIR='$(datadir)' check_DATA= check_PROGRAMS=
 
 clean-local:
 	rm -rf '$(stage)'
 
-installed_tests = \
-	tests/kit/chain.sh tests/kit/init.sh tests/kit/reproducible.sh tests/kit/state.sh \
+build_system_tests = tests/kit/chain.sh tests/kit/init.sh tests/kit/reproducible.sh tests/kit/state.sh
+link_tests = \
 	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
 	tests/link/launch.sh tests/link/libc.sh tests/link/programs.sh
+installed_tests = $(build_system_tests) $(link_tests)
+installcheck_tests = $(installed_tests)
 MOSTLYCLEANFILES = $(installed_tests:.sh=.log) $(installed_tests:.sh=.trs)
 script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh \
 	tests/fuzz/libc.sh tests/libc/powers.sh

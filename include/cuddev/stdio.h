@@ -7,6 +7,8 @@
 /* va_list is built into NVRTC, which checks no formats. */
 #ifdef __CUDACC_RTC__
 #define CUDDEV_PRINTF_LIKE(first_argument)
+/* It is a bare pointer there, where nvcc has the host's type. So it has an entry of its own. */
+#define cuddev_vsnprintf cuddev_vsnprintf_nvrtc
 #else
 #include <stdarg.h>
 #define CUDDEV_PRINTF_LIKE(first_argument)                                                         \

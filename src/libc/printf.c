@@ -209,3 +209,14 @@ CUDDEV_HOST_DEVICE int cuddev_snprintf(char *buffer, size_t size, const char *fo
     va_end(arguments);
     return length;
 }
+
+#ifdef __CUDACC__
+/* NVRTC's va_list is the address of the next argument. nvcc keeps that at the start of its own. */
+extern "C" __device__ int cuddev_vsnprintf_nvrtc(char *buffer, size_t size, const char *format,
+                                                 void *next)
+{
+    va_list arguments;
+    memcpy(&arguments, &next, sizeof next);
+    return print(buffer, size, format, &arguments);
+}
+#endif
