@@ -94,7 +94,8 @@ libcuddev_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 job_objects = src/host/job.lo $(launch_sources:.cu=.rdc.lo) $(heap_sources:.c=.rdc.lo)
 libcuddev_la_LIBADD = src/host/format.lo format.dlink.lo $(job_objects) job.dlink.lo $(CUDA_LIBS)
 libcuddev_la_DEPENDENCIES = src/host/format.lo format.dlink.lo $(job_objects) job.dlink.lo
-libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map
+libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map \
+	$(CUDDEV_LA_LDFLAGS)
 EXTRA_libcuddev_la_DEPENDENCIES = src/host/libcuddev.map
 format.dlink.lo: src/host/format.lo
 job.dlink.lo: $(job_objects)
