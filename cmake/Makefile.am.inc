@@ -3,7 +3,7 @@
 cmakepackagedir = $(libdir)/cmake/cuddev
 dist_cmakepackage_DATA = \
 	cmake/cuddev-check.cmake cmake/cuddev-config-version.cmake cmake/cuddev-config.cmake \
-	cmake/cuddev-graph.cmake cmake/cuddev-import.cmake cmake/cuddev-interposable.list \
+	cmake/cuddev-graph.cmake cmake/cuddev-hidden.map cmake/cuddev-import.cmake \
 	cmake/cuddev-targets.cmake
 nodist_cmakepackage_DATA = cmake/cuddev-settings.cmake
 CLEANFILES += cmake/cuddev-settings.cmake

@@ -90,8 +90,9 @@ function(_cuddev_complete_imports imports)
     endforeach()
 endfunction()
 
-# Two binaries that hold one relocatable object both define its registration function. If one
-# interposed the other, kernels would go unregistered. Sharing state needs just that to happen.
+# Two binaries that hold one relocatable object both define its registration symbols. If one's stood
+# in for the other's, at link time or at run time, kernels would go unregistered. Sharing state needs
+# just that to happen.
 function(_cuddev_keep_registration_inside users)
     set(reusable "")
     foreach(target IN LISTS users)
@@ -101,11 +102,17 @@ function(_cuddev_keep_registration_inside users)
         endif()
     endforeach()
     _cuddev_find_users(holders MAYBE ${reusable})
-    set(option "LINKER:--dynamic-list=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cuddev-interposable.list")
+    set(option "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cuddev-hidden.map")
     foreach(target IN LISTS holders)
         get_property(type TARGET ${target} PROPERTY TYPE)
         get_property(shares TARGET ${target} PROPERTY CUDDEV_SHARE_DEVICE_STATE)
-        if(type MATCHES "^(SHARED|MODULE)_LIBRARY$" AND NOT shares)
+        # ld takes only one such script, and a target's own decides its exports anyway.
+        set(flags "${CMAKE_SHARED_LINKER_FLAGS};${CMAKE_MODULE_LINKER_FLAGS}")
+        foreach(property LINK_FLAGS LINK_LIBRARIES LINK_OPTIONS)
+            get_property(value TARGET ${target} PROPERTY ${property})
+            list(APPEND flags "${value}")
+        endforeach()
+        if(type MATCHES "^(SHARED|MODULE)_LIBRARY$" AND NOT shares AND NOT flags MATCHES "version-script")
             set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<HOST_LINK:${option}>")
         endif()
     endforeach()

@@ -50,7 +50,7 @@ add_library(vendor::counter SHARED IMPORTED)
 set_property(TARGET vendor::counter PROPERTY IMPORTED_LOCATION
     "${CMAKE_SOURCE_DIR}/pre built/libcounter.so")
 add_library(private-user STATIC counter-user.cu)
-target_compile_definitions(private-user PRIVATE PRIVATE)
+target_compile_definitions(private-user PRIVATE -DPRIVATE)
 cuddev_import_device_code(private-user vendor::counter PRIVATE_STATE)
 add_executable(by-target nothing.cu)
 target_link_libraries(by-target private-user)
@@ -85,6 +85,12 @@ check "a path, an imported target and a library that uses libcuddev: link" build
 check "a path: shares the library's state" runs build/by-path
 check "an imported target, imported twice: keeps private state" runs build/by-target
 check "a library that uses libcuddev: registers what is excluded" keeps_registration build/libboxed.so
+holds_common() {
+    [ -e build/on-libcuddev ] || skip "it was not built"
+    nm build/on-libcuddev >symbols.txt
+    expect_text ' [Tt] _Z5twicei' symbols.txt
+}
+check "a library that uses libcuddev: the program has its own copy of that" holds_common
 check "a library that uses libcuddev: runs" runs build/on-libcuddev
 touch -c "pre built/libcounter.so"
 check "a changed prebuilt library is imported again" imports_again build by-path

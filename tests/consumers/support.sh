@@ -37,11 +37,11 @@ prints() {
     return $status
 }
 
-# keeps_registration LIBRARY: the loader cannot bind its registration to another binary's.
+# keeps_registration LIBRARY: no other binary can see its registration symbols.
 keeps_registration() {
     [ -e "$1" ] || skip "it was not built"
-    readelf --relocs --wide "$1" >relocations.txt
-    expect_no_text '__cudaRegisterLinkedBinary|__fatbinwrap' relocations.txt
+    nm -D "$1" >exports.txt
+    expect_no_text '__cudaRegisterLinkedBinary|__fatbinwrap' exports.txt
 }
 
 # configure SOURCE BUILD CMAKE-ARGUMENT...

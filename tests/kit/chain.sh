@@ -21,7 +21,7 @@ beta() {
     sed -i 's/^AM_CPPFLAGS.*/&\nAM_NVCCFLAGS = $(DEPS_CFLAGS)/; s/$(CUDA_LIBS)/$(DEPS_LIBS) &/' beta/Makefile.am
     sed -i 's/^Requires:.*/&, alpha, libcuddev/' beta/beta.pc.in
     echo 'Requires.private: alpha-host, libcuddev-host' >>beta/beta-host.pc.in
-    ACLOCAL_PATH=$TESTED_DATADIR/aclocal regenerate beta
+    ACLOCAL_PATH=$TESTED_DATADIR/aclocal${ACLOCAL_PATH:+:$ACLOCAL_PATH} regenerate beta
     install_from beta --enable-static
     $MAKE -C beta distdir
     cmp beta/beta-0.1.0/build-aux/cuddev-seal "$TESTED_DATADIR/cuddev/cuddev-seal"
