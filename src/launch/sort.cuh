@@ -20,6 +20,10 @@ template <class Key, class Value> struct two_block_policies {
         static constexpr bool keys_only = std::is_same_v<Value, cub::NullType>;
         static constexpr int BLOCK_THREADS = keys_only ? 512 : 384;
         static constexpr int ITEMS_PER_THREAD = keys_only ? 22 : 26;
+        // Faster by 3 to 6% on most keys, and slower by 7% where each byte has only two values.
+        static constexpr cub::RadixRankAlgorithm RANKING =
+            keys_only ? cub::RADIX_RANK_MATCH_EARLY_COUNTS_ATOMIC_OR
+                      : cub::RADIX_RANK_MATCH_EARLY_COUNTS_ANY;
     };
 
     struct MaxPolicy : cub::ChainedPolicy<500, MaxPolicy, MaxPolicy> {
@@ -29,10 +33,11 @@ template <class Key, class Value> struct two_block_policies {
             cub::AgentRadixSortHistogramPolicy<512, 32, 1, Key, ONESWEEP_RADIX_BITS>;
         using ExclusiveSumPolicy = typename stock::ExclusiveSumPolicy;
         using SingleTilePolicy = typename stock::SingleTilePolicy;
-        using OnesweepPolicy = cub::AgentRadixSortOnesweepPolicy<
-            tile::BLOCK_THREADS, tile::ITEMS_PER_THREAD, Key, 1,
-            cub::RADIX_RANK_MATCH_EARLY_COUNTS_ANY, cub::BLOCK_SCAN_RAKING_MEMOIZE,
-            cub::RADIX_SORT_STORE_DIRECT, ONESWEEP_RADIX_BITS, tile>;
+        using OnesweepPolicy =
+            cub::AgentRadixSortOnesweepPolicy<tile::BLOCK_THREADS, tile::ITEMS_PER_THREAD, Key, 1,
+                                              tile::RANKING, cub::BLOCK_SCAN_RAKING_MEMOIZE,
+                                              cub::RADIX_SORT_STORE_DIRECT, ONESWEEP_RADIX_BITS,
+                                              tile>;
     };
 };
 #endif
