@@ -24,12 +24,16 @@ EXTRA_DIST = $(pc_files:=.in) quickstart examples
 
 # The device archives
 
-heap_slow_sources = src/heap/feed.c src/heap/pool.c src/heap/run.c src/heap/set.c src/heap/slab.c
-heap_sources = src/heap/malloc.c $(heap_slow_sources)
+heap_slow_sources = \
+	src/heap/checked.c src/heap/feed.c src/heap/free-unusual.c \
+	src/heap/pool.c src/heap/run.c src/heap/set.c src/heap/slab.c
+heap_fast_sources = src/heap/free.c src/heap/malloc.c
+heap_sources = $(heap_fast_sources) $(heap_slow_sources)
 EXTRA_DIST += $(heap_sources)
 noinst_HEADERS = \
-	src/heap/bits.h src/heap/feed.h src/heap/format.h src/heap/layout.h src/heap/pool.h \
-	src/heap/run.h src/heap/set.h src/heap/simt.h src/heap/slab.h
+	src/heap/bits.h src/heap/block.h src/heap/checked.h src/heap/feed.h src/heap/format.h \
+	src/heap/free.h src/heap/layout.h src/heap/ledger.h src/heap/pool.h src/heap/run.h src/heap/set.h \
+	src/heap/simt.h src/heap/slab.h
 
 libc_fast_sources = \
 	src/libc/ctype.c src/libc/find-character.c src/libc/memory.c src/libc/parse-float.c \
@@ -50,12 +54,13 @@ powers: src/libc/generate-powers
 	src/libc/generate-powers >$(srcdir)/src/libc/powers.inc
 .PHONY: powers
 
-fast_sources = src/heap/malloc.c $(libc_fast_sources)
+fast_sources = $(heap_fast_sources) $(libc_fast_sources)
 slow_sources = $(heap_slow_sources) $(libc_slow_sources) src/libc/strdup.c
 
 # A kernel with __launch_bounds__(1024, 2) may only call functions of 32 registers. Given to nvcc
 # instead of ptxas, the limit would travel in the LTO IR and cap the user's own kernels.
 CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=32
+src/heap/free.rdc.o src/heap/free.lto.o: CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=24
 # Every program takes every member, and debug information for these would add a third to that.
 libc_objects = $(libc_sources:.c=.rdc.o) $(libc_fast_sources:.c=.lto.o) src/libc/strdup.rdc.o
 $(libc_objects): CUDDEV_HOST_FLAGS = -g0
@@ -83,6 +88,7 @@ $(launch_objects): CUDDEV_ARCHIVE_FLAGS =
 
 lib_LTLIBRARIES = libcuddev.la
 libcuddev_la_SOURCES = \
+	src/host/audit.h src/host/check.c \
 	src/host/census.c src/host/census.h src/host/device.c src/host/device.h src/host/error.h \
 	src/host/format.h src/host/geometry.c src/host/geometry.h src/host/heap.c src/host/job.h \
 	src/host/launch.c \
@@ -91,16 +97,17 @@ libcuddev_la_SOURCES = \
 libcuddev_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 # The archives' own objects go in, because CUB is slow to compile. There are two device links, so that
 # making a heap does not load the sorts and the device runtime.
+format_objects = src/host/audit.lo src/host/format.lo
 job_objects = src/host/job.lo $(launch_sources:.cu=.rdc.lo) $(heap_sources:.c=.rdc.lo)
-libcuddev_la_LIBADD = src/host/format.lo format.dlink.lo $(job_objects) job.dlink.lo $(CUDA_LIBS)
-libcuddev_la_DEPENDENCIES = src/host/format.lo format.dlink.lo $(job_objects) job.dlink.lo
+libcuddev_la_LIBADD = $(format_objects) format.dlink.lo $(job_objects) job.dlink.lo $(CUDA_LIBS)
+libcuddev_la_DEPENDENCIES = $(format_objects) format.dlink.lo $(job_objects) job.dlink.lo
 libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map \
 	$(CUDDEV_LA_LDFLAGS)
 EXTRA_libcuddev_la_DEPENDENCIES = src/host/libcuddev.map
-format.dlink.lo: src/host/format.lo
+format.dlink.lo: $(format_objects)
 job.dlink.lo: $(job_objects)
 CUDDEV_STATIC_EXPORTS = $(srcdir)/src/host/libcuddev.map
-EXTRA_DIST += src/host/format.cu src/host/job.cu src/host/libcuddev.map
+EXTRA_DIST += src/host/audit.cu src/host/format.cu src/host/job.cu src/host/libcuddev.map
 
 # The build kit
 

@@ -1,8 +1,13 @@
-benchmarks = bench/heap bench/numbers bench/sort
+benchmarks = bench/graph bench/heap bench/numbers bench/sort
 EXTRA_PROGRAMS += $(benchmarks)
 CLEANFILES += $(EXTRA_PROGRAMS)
 
-bench_heap_SOURCES = bench/heap.cu bench/allocators.cuh bench/timing.cuh
+bench_graph_SOURCES = bench/graph.cu
+bench_graph_LDADD = bench/graph.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
+
+bench_heap_SOURCES = \
+	bench/adapter.cuh bench/allocators.cuh bench/blocks.cuh bench/heap.cu bench/irregular.cuh \
+	bench/regular.cuh bench/table.cuh bench/timing.cuh
 bench_heap_LDADD = bench/heap.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
 bench_numbers_SOURCES = bench/numbers.cu
@@ -12,7 +17,8 @@ bench_sort_SOURCES = bench/sort.cu
 bench_sort_LDADD = bench/sort.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
 bench: $(benchmarks)
-	bench/heap
+	bench/heap --chart=heap.svg
+	bench/graph
 	bench/numbers
 	bench/sort
 .PHONY: bench

@@ -1,23 +1,15 @@
-// The allocators that the heap benchmark compares. Kernels get a copy of each, by value.
+// The allocators that the benchmarks compare.
 #ifndef BENCH_ALLOCATORS_CUH
 #define BENCH_ALLOCATORS_CUH
 
-#include "timing.cuh"
+#include "adapter.cuh"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/scan.h>
 
-struct allocator_defaults {
-    static constexpr uint32_t threads = 1U << 20;
-    static constexpr int warm_rounds = 5;
-    static constexpr bool frees = true;
-    static constexpr bool fills = true;
-    void after_round()
-    {
-    }
-};
-
 struct cuddev_allocator : allocator_defaults {
+    static constexpr bool takes_irregular_work = true;
+    static constexpr bool resizes = true;
     cuddev_heap *heap = nullptr;
 
     static const char *name()
@@ -44,6 +36,28 @@ struct cuddev_allocator : allocator_defaults {
     {
         cuddev_free(heap, block);
     }
+    __device__ void *resize(void *block, size_t bytes) const
+    {
+        return cuddev_realloc(heap, block, bytes);
+    }
+};
+
+struct checked_allocator : cuddev_allocator {
+    static constexpr bool takes_irregular_work = false;
+    static constexpr bool fills = false;
+
+    static const char *name()
+    {
+        return "checked mode";
+    }
+    void create(size_t bytes)
+    {
+        must(cuddev_heap_create_checked(&heap, nullptr, bytes));
+    }
+    void after_round()
+    {
+        must(cuddev_heap_check(heap, nullptr, nullptr));
+    }
 };
 
 // So slow that it gets one round of fewer threads. Its heap cannot be resized or made anew.
@@ -51,6 +65,7 @@ struct cuda_allocator : allocator_defaults {
     static constexpr uint32_t threads = 1U << 17;
     static constexpr int warm_rounds = 0;
     static constexpr bool fills = false;
+    static constexpr bool takes_irregular_work = true;
 
     static const char *name()
     {

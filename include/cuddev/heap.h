@@ -99,6 +99,60 @@ static inline cuddev_status cuddev_heap_get_stats(cuddev_heap *heap, cuddev_heap
     return cuddev_heap_get_stats_sized(heap, stats, sizeof *stats, stream);
 }
 
+/* Checked mode */
+
+typedef enum cuddev_heap_fault {
+    CUDDEV_FAULT_NONE = 0,
+    CUDDEV_FAULT_DOUBLE_FREE = 1,
+    CUDDEV_FAULT_FOREIGN_POINTER = 2, /* no block of this heap has ever started there */
+    CUDDEV_FAULT_OVERRUN = 3          /* a write past the end of a block */
+} cuddev_heap_fault;
+
+#define CUDDEV_LISTED_LEAKS 16
+
+/* Later releases may add fields at the end. */
+typedef struct cuddev_heap_report {
+    size_t faults;
+    cuddev_heap_fault first_fault;
+    const void *fault_pointer;
+    /* Who freed or resized it, numbered with x fastest. -1 if the block is still live. */
+    long long fault_thread_block, fault_thread;
+    size_t leaked_blocks; /* all that are live */
+    size_t leaked_bytes;  /* as they were asked for */
+    struct {
+        const void *block;
+        size_t bytes;
+    } leaks[CUDDEV_LISTED_LEAKS]; /* any of them, by rising address */
+} cuddev_heap_report;
+
+cuddev_status cuddev_heap_create_checked_versioned(cuddev_heap **heap, void *memory, size_t bytes,
+                                                   unsigned layout);
+cuddev_status cuddev_heap_check_sized(cuddev_heap *heap, cuddev_heap_report *report,
+                                      size_t report_size, cuddev_stream stream);
+
+/*
+ * Makes a heap that watches for misuse: as cuddev_heap_create does if `memory` is NULL, and
+ * otherwise as cuddev_heap_create_in. Kernels need no change. A free or realloc of a pointer that
+ * is not a live block is recorded, and does nothing else.
+ */
+static inline cuddev_status cuddev_heap_create_checked(cuddev_heap **heap, void *memory,
+                                                       size_t bytes)
+{
+    return cuddev_heap_create_checked_versioned(heap, memory, bytes, CUDDEV_HEAP_LAYOUT);
+}
+
+/*
+ * Waits for the stream, examines every live block, and fills in the report, which may be NULL. No
+ * other stream may use the heap meanwhile. If there has been a fault since the heap was made or
+ * reset, it returns CUDDEV_ERROR_HEAP_FAULT, and cuddev_last_error describes the first. A leak is
+ * no fault.
+ */
+static inline cuddev_status cuddev_heap_check(cuddev_heap *heap, cuddev_heap_report *report,
+                                              cuddev_stream stream)
+{
+    return cuddev_heap_check_sized(heap, report, sizeof *report, stream);
+}
+
 #endif
 
 CUDDEV_END_DECLS

@@ -15,6 +15,19 @@ SHARED_INLINE uint32_t min32(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
+/* Exact for a dividend below 2^20, and near enough above. A GPU's integer division is far slower.
+ */
+SHARED_INLINE uint32_t small_quotient(uint32_t dividend, uint32_t divisor)
+{
+#ifdef __CUDA_ARCH__
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"((float)divisor));
+    return (uint32_t)(((float)dividend + 0.5F) * inverse);
+#else
+    return dividend / divisor;
+#endif
+}
+
 SHARED_INLINE uint64_t bit(uint32_t index)
 {
     return (uint64_t)1 << index;

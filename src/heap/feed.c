@@ -3,8 +3,13 @@
 enum {
     /* The first refusal that a thread sees may rest on a search from before it asked. */
     REFUSALS_TO_FAIL = 2,
-    FIRST_PAUSE_NS = 128,
-    LONGEST_PAUSE_NS = 2048
+    FIRST_PAUSE_NS = 256,
+    LONGEST_PAUSE_NS = 1024,
+    /* Those who wait are a sample of a crowd, so a grant is for several times as many. */
+    GRANT_MARGIN = 8,
+    /* With this many waiting, a feed is in steady use, and its grants double up to a limit. */
+    BUSY_TICKETS = 8,
+    LONGEST_DOUBLED_GRANT = 16
 };
 
 DEVICE_INLINE uint32_t grant_shard(const cuddev_heap *heap, uint32_t grant)
@@ -34,9 +39,12 @@ DEVICE_INLINE void recall(cuddev_heap *heap, uint32_t shard, uint32_t size_class
     uint64_t *feed = feed_at(heap, shard, size_class);
     const uint32_t grant = feed_grant(load_relaxed(feed));
     const uint32_t slots = slab_slots(heap, size_class);
-    const uint32_t tickets = grant_pages(grant) * slots;
-    for (uint32_t ticket = draw_rest(feed, grant, tickets); ticket < tickets;
-         ticket += slots - ticket % slots)
+    const uint32_t ticket = draw_rest(feed, grant, grant_pages(grant) * slots);
+    if (ticket == NOT_FOUND)
+        return;
+    const uint32_t begun = (ticket + slots - 1) / slots;
+    pool_give(heap, grant_page(grant) + begun, grant_pages(grant) - begun);
+    if (ticket % slots != 0)
         slab_free_tail(heap, size_class, grant_page(grant) + ticket / slots, ticket % slots);
 }
 
@@ -56,17 +64,28 @@ DEVICE void feed_recall_all(cuddev_heap *heap)
 
 /*
  * New slabs are faster than freed slots, but a few survivors in each would pin the whole heap. So a
- * class may leave about one page in 256 partly used before it must reuse them.
+ * class may leave about one page in 128 partly used before it must reuse them.
  */
-DEVICE_INLINE bool must_reuse(cuddev_heap *heap, uint32_t size_class, uint32_t shard)
+DEVICE_COLD bool must_reuse(cuddev_heap *heap, uint32_t size_class, uint32_t shard, uint64_t rows)
 {
-    const uint32_t allowed = heap_shard_count(heap) > 1 ? 4 : 1;
+    const uint32_t allowed = heap_shard_count(heap) > 1 ? 8 : 1;
     uint32_t listed = 0;
-    uint64_t rows = load_relaxed(set_rows(heap, size_class, shard));
     for (; rows != 0 && listed <= allowed; rows &= rows - 1)
         listed += count_bits(load_relaxed(
             set_members(heap, size_class, heap_chunk_in(heap, shard, lowest_bit(rows)))));
     return listed > allowed;
+}
+
+DEVICE_INLINE uint32_t pages_to_grant(const cuddev_heap *heap, uint32_t slots, uint32_t spent,
+                                      uint32_t waiting)
+{
+    const uint32_t needed =
+        (min32(waiting, slots * CHUNK_PAGES) * GRANT_MARGIN + slots - 1) / slots;
+    const uint32_t doubled =
+        waiting >= BUSY_TICKETS ? min32(2 * grant_pages(spent), LONGEST_DOUBLED_GRANT) : 0;
+    /* A heap of one shard is small, and a few feeds could hold it all. */
+    return min32(needed > doubled ? needed : doubled,
+                 heap_shard_count(heap) > 1 ? CHUNK_PAGES : LONGEST_DOUBLED_GRANT);
 }
 
 /* Each grant comes from the next shard, so the heap fills evenly from its low end. */
@@ -75,17 +94,18 @@ DEVICE_INLINE uint32_t next_grant(cuddev_heap *heap, uint32_t size_class, const 
 {
     uint32_t shard = heap_shard_of(heap, grant_shard(heap, spent) + 1);
     for (bool recalled = false;;) {
-        if (must_reuse(heap, size_class, shard))
+        const uint64_t listed_rows = load_relaxed(set_rows(heap, size_class, shard));
+        const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
+        const uint32_t drawn = feed_drawn(load_relaxed(feed));
+        if (listed_rows != 0 && must_reuse(heap, size_class, shard, listed_rows))
             return grant_of(shard * CHUNK_PAGES, 0) | GRANT_REUSE;
 
         const uint32_t slots = slab_slots(heap, size_class);
-        const uint32_t waiting = feed_drawn(load_relaxed(feed)) - grant_tickets(spent, slots);
         const struct page_range pages =
-            pool_take(heap, shard, 1, min32((waiting + slots - 1) / slots, CHUNK_PAGES));
-        if (pages.count != 0) {
-            slab_open(heap, size_class, pages);
+            pool_take(heap, shard, free_rows, 1,
+                      pages_to_grant(heap, slots, spent, drawn - grant_tickets(spent, slots)));
+        if (pages.count != 0)
             return grant_of(pages.first, pages.count);
-        }
 
         uint32_t other = set_find_shard(heap, POOL_SET, shard + 1);
         if (other != NOT_FOUND) {
@@ -107,6 +127,8 @@ DEVICE_COLD uint32_t renew(cuddev_heap *heap, uint32_t shard, uint32_t size_clas
 {
     const uint32_t grant = next_grant(heap, size_class, feed_at(heap, shard, size_class), spent);
     const bool fresh = grant_pages(grant) != 0;
+    if (fresh)
+        slab_open(heap, size_class, grant_page(grant));
     atomic_swap(feed_at(heap, shard, size_class), fresh ? ONE_TICKET + grant : grant);
     if (fresh)
         set_list_row(heap, GRANT_SET, shard, size_class);
@@ -126,16 +148,39 @@ DEVICE_INLINE bool await_renewal(const uint64_t *feed, uint32_t spent, uint32_t 
     }
 }
 
-DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class, uint32_t callers,
-                         uint64_t drawn)
+/* Slot `number` of the new slabs that start at page `first`. */
+DEVICE_INLINE void *take_slot(cuddev_heap *heap, uint32_t size_class, uint32_t first,
+                              uint32_t number)
+{
+    const uint32_t slots = slab_slots(heap, size_class);
+    const uint32_t index = small_quotient(number, slots);
+    if (number == index * slots)
+        slab_open(heap, size_class, first + index);
+    return slot_address(heap, size_class, first + index, number - index * slots);
+}
+
+DEVICE_INLINE uint64_t draw_again(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
+                                  uint32_t lanes)
+{
+    uint64_t *feed = feed_at(heap, shard, size_class);
+    return feed_draw(lanes, warp_match(lanes, (uintptr_t)feed), feed);
+}
+
+DEVICE_OUTLINE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
+                                 uint32_t callers, uint64_t drawn)
 {
     const uint32_t slots = slab_slots(heap, size_class);
     uint32_t refusals = 0;
     void *block = NULL;
 
-    for (uint32_t lanes = callers;; drawn = feed_draw(lanes, feed_at(heap, shard, size_class))) {
+    for (uint32_t lanes = callers;;) {
         const uint32_t grant = feed_grant(drawn);
         const uint32_t ticket = feed_drawn(drawn);
+
+        /* A renewer may wait for a slab to open, so its neighbours open theirs first. */
+        if (ticket < grant_pages(grant) * slots)
+            block = take_slot(heap, size_class, grant_page(grant), ticket);
+        warp_sync(lanes);
 
         if (ticket == grant_tickets(grant, slots)) {
             const uint32_t renewed = renew(heap, shard, size_class, grant);
@@ -150,9 +195,7 @@ DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
         if (ticket > grant_tickets(grant, slots)) {
             refusals +=
                 await_renewal(feed_at(heap, shard, size_class), grant, grant_tickets(grant, slots));
-        } else if (ticket < grant_pages(grant) * slots) {
-            block = fresh_slot(heap, size_class, drawn);
-        } else if (ticket < grant_tickets(grant, slots)) {
+        } else if (block == NULL && ticket < grant_tickets(grant, slots)) {
             block = slab_reuse(heap, size_class, grant_shard(heap, grant));
             if (block == NULL)
                 draw_rest(feed_at(heap, shard, size_class), grant, REUSE_TICKETS);
@@ -160,7 +203,59 @@ DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
         lanes = warp_ballot(lanes, block == NULL && refusals < REFUSALS_TO_FAIL);
         if ((lanes & bit(warp_lane())) == 0)
             break;
+        drawn = draw_again(heap, shard, size_class, lanes);
     }
     warp_sync(callers);
     return block;
+}
+
+DEVICE_COLD uint32_t search_for_slabs(cuddev_heap *heap, uint32_t size_class, uint32_t most)
+{
+    const uint32_t shard = heap_shard_of(heap, thread_noise());
+    const uint64_t listed_rows = load_relaxed(set_rows(heap, size_class, shard));
+    const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
+    if (listed_rows != 0 && must_reuse(heap, size_class, shard, listed_rows))
+        return 0;
+    const struct page_range pages = pool_take(heap, shard, free_rows, 1, most);
+    return grant_of(pages.first, pages.count);
+}
+
+/* Returns them as a grant, which is empty if freed slots should be used instead. */
+DEVICE_INLINE uint32_t take_slabs(cuddev_heap *heap, uint32_t size_class, uint32_t most)
+{
+    const uint32_t shard = heap_shard_of(heap, thread_noise());
+    const uint32_t turn = pool_draw_turn(heap, shard, most);
+    const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
+    if (load_relaxed(set_rows(heap, size_class, shard)) == 0) {
+        const struct page_range pages = pool_take_in_turn(heap, shard, free_rows, turn, most);
+        if (pages.count != 0)
+            return grant_of(pages.first, pages.count);
+    }
+    return search_for_slabs(heap, size_class, most);
+}
+
+DEVICE_COLD void *serve_from_feeds(cuddev_heap *heap, uint32_t size_class, uint32_t lanes)
+{
+    const uint32_t shard = heap_shard_of(heap, multiprocessor_id());
+    return feed_settle(heap, shard, size_class, lanes, draw_again(heap, shard, size_class, lanes));
+}
+
+/* Lanes that fill whole slabs take them from the pool, because renewals could not keep up. */
+DEVICE void *feed_bypass(cuddev_heap *heap, uint32_t size_class, uint32_t callers, uint32_t group)
+{
+    uint32_t taken = 0;
+    if (warp_rank(group) == 0 && count_bits(group) >= slab_slots(heap, size_class))
+        taken = take_slabs(heap, size_class,
+                           small_quotient(count_bits(group), slab_slots(heap, size_class)));
+    warp_sync(callers);
+    taken = warp_read32(callers, taken, lowest_bit(group));
+    const uint32_t slots = slab_slots(heap, size_class),
+                   index = small_quotient(warp_rank(group), slots);
+    const uint32_t page = grant_page(taken) + index, slot = warp_rank(group) - index * slots;
+    const bool served = index < grant_pages(taken);
+    if (served && slot == 0)
+        atomic_add_relaxed(page_state(heap, page), slab_state(heap, size_class));
+    const uint32_t others = warp_ballot(callers, !served);
+    return served ? slot_address(heap, size_class, page, slot)
+                  : serve_from_feeds(heap, size_class, others);
 }

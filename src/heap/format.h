@@ -1,4 +1,4 @@
-/* Writes the bookkeeping of an empty heap. Slot bitmaps are cleared when a slab opens, not here. */
+/* Writes the bookkeeping of an empty heap, over zeros. */
 #ifndef CUDDEV_HEAP_FORMAT_H
 #define CUDDEV_HEAP_FORMAT_H
 
@@ -16,8 +16,6 @@ SHARED_INLINE void format_shard(cuddev_heap *heap, uint32_t chunk_count, uint32_
     /* Feeds start at different shards of the pool, and so stay out of each other's way. */
     for (uint32_t size_class = 0; size_class < CLASS_COUNT; size_class++)
         shard->feeds[size_class] = grant_of((index + size_class * 3) * CHUNK_PAGES, 0);
-    for (uint32_t set = 0; set < SET_COUNT; set++)
-        shard->rows[set] = shard->shards[set] = 0;
     shard->rows[POOL_SET] = first_bits(((chunk_count - 1 - index) >> heap_shard_shift(heap)) + 1);
     shard->shards[POOL_SET] = first_bits(heap_shard_count(heap) - index);
 }
@@ -25,20 +23,11 @@ SHARED_INLINE void format_shard(cuddev_heap *heap, uint32_t chunk_count, uint32_
 /* Call it once for each chunk, in any order or all at once. */
 SHARED_INLINE void format_part(cuddev_heap *heap, uint32_t page_count, uint32_t index)
 {
-    struct heap_chunk *chunk = heap_chunk_at(heap, index);
-    for (uint32_t size_class = 0; size_class < CLASS_COUNT; size_class++)
-        chunk->members[size_class] = 0;
-    chunk->members[POOL_SET] = first_bits(page_count - index * CHUNK_PAGES);
-    for (uint32_t page = 0; page < CHUNK_PAGES; page++)
-        chunk->states[page] = 0;
-
+    *set_members(heap, POOL_SET, index) = first_bits(page_count - index * CHUNK_PAGES);
     if (index < heap_shard_count(heap))
         format_shard(heap, chunks_for(page_count), index);
-    if (index == 0) {
-        struct heap_root *root = heap_root_of(heap);
-        root->page_count = page_count;
-        root->search_lock = root->search_verdict = root->search_skip = 0;
-    }
+    if (index == 0)
+        heap_root_of(heap)->page_count = page_count;
 }
 
 #endif

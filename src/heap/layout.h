@@ -2,15 +2,16 @@
  * Heap layout 1: where everything lies, and what each word means. Programs carry this in their
  * device code, so any change to it or to the protocols over it needs a new CUDDEV_HEAP_LAYOUT.
  *
- *     ... chunk 1 | chunk 0 | ... shard 1 | shard 0 | root | page 0 | page 1 | ...
- *                                                          ^ base, aligned to a page
+ *     ... record 1 | record 0 | ... shard 1 | shard 0 | root | page 0 | page 1 | ...
+ *                                                            ^ base, aligned to a page
  *
  * The handle is the base plus a tag that holds the page size and the number of shards. Bookkeeping
  * grows downwards from the base, so a thread finds any of it without reading memory.
  *
  * A page is free (in the pool), a slab of equal slots of one size class, or part of a run that is
- * one large block. A chunk is 64 pages. Chunk c is row c / shards of shard c % shards, so every
- * shard's first rows lie low in the heap, and the high end stays whole for large blocks.
+ * one large block. Each has a record. A chunk is 64 pages. Chunk c is row c / shards of shard c %
+ * shards, so every shard's first rows lie low in the heap, and the high end stays whole for large
+ * blocks.
  */
 #ifndef CUDDEV_HEAP_LAYOUT_H
 #define CUDDEV_HEAP_LAYOUT_H
@@ -30,9 +31,8 @@ enum {
     SHARD_ROWS = 64,
     BLOCK_ALIGNMENT = 16,
     CLASS_COUNT = 40,
-    /* Chunks hold one bit for each 64 bytes. Slabs of smaller slots hold their bitmap themselves.
-     */
-    SMALLEST_CHUNK_TRACKED_SLOT = 64
+    /* A record has one bit for each 64 bytes. Slabs of smaller slots hold their own bitmap. */
+    SMALLEST_RECORDED_SLOT = 64
 };
 
 /* Set n, below CLASS_COUNT, holds the slabs of class n that have freed slots. */
@@ -48,40 +48,50 @@ struct heap_root {
     uint64_t page_count;
     uint64_t search_lock;    /* odd while a thread searches for a long run */
     uint64_t search_verdict; /* of the latest failed search: its lock value, and the longest run */
-    uint64_t search_skip;    /* how many chunks at the top the next search may pass over */
-    uint64_t padding[12];
+    uint64_t cursor;         /* how many pages at the top the next long run should pass over */
+    /* In checked mode: how many faults there were, and the first. */
+    uint64_t faults, fault_kind, fault_block, fault_thread;
+    uint64_t padding[8];
 };
 
 struct heap_shard {
     uint64_t feeds[CLASS_COUNT];
     uint64_t rows[SET_COUNT];   /* the chunks of this shard that have a member of each set */
     uint64_t shards[SET_COUNT]; /* in every 64th shard: which of the next 64 have such a chunk */
-    uint64_t padding[4];
+    uint64_t turns;             /* counts the pages asked for in turn */
+    uint64_t padding[3];
 };
 
-/* Followed by a bitmap of freed slots for each page. */
-struct heap_chunk {
-    uint64_t members[POOL_SET + 1];
-    uint64_t padding[7];
-    uint64_t states[CHUNK_PAGES];
+/* Followed by the bitmap of freed slots. The last chunk has all 64 records, pages or not. */
+struct page_record {
+    uint64_t members; /* in a chunk's record n: which of its pages are in set n */
+    uint64_t state;
 };
 
-/* The tag: bits 0-3 layout, 4-6 page shift less the least, 7-10 shard shift, 11 zero. */
+/* The tag: bits 0-3 layout, 4-6 page shift less the least, 7-10 shard shift, 11 checked mode. */
+enum { CHECKED_TAG = 1 << 11 };
+
 SHARED_INLINE uint32_t heap_tag(const cuddev_heap *heap)
 {
     return (uint32_t)(uintptr_t)heap & 0xfff;
 }
 
-SHARED_INLINE cuddev_heap *heap_handle(char *base, uint32_t page_shift, uint32_t shard_shift)
+SHARED_INLINE cuddev_heap *heap_handle(char *base, uint32_t page_shift, uint32_t shard_shift,
+                                       bool checked)
 {
-    return (cuddev_heap *)(base +
-                           (HEAP_LAYOUT | (page_shift - MIN_PAGE_SHIFT) << 4 | shard_shift << 7));
+    return (cuddev_heap *)(base + (HEAP_LAYOUT | (page_shift - MIN_PAGE_SHIFT) << 4 |
+                                   shard_shift << 7 | (checked ? CHECKED_TAG : 0)));
 }
 
-/* False for NULL, and for a heap made for a program that carries another allocator. */
-SHARED_INLINE bool heap_is_ours(const cuddev_heap *heap)
+/* Both are false for NULL, and for a heap made for a program that carries another allocator. */
+SHARED_INLINE bool heap_is_plain(const cuddev_heap *heap)
 {
-    return (heap_tag(heap) & 0x80f) == HEAP_LAYOUT;
+    return (heap_tag(heap) & (CHECKED_TAG | 0xf)) == HEAP_LAYOUT;
+}
+
+SHARED_INLINE bool heap_is_checked(const cuddev_heap *heap)
+{
+    return (heap_tag(heap) & (CHECKED_TAG | 0xf)) == (CHECKED_TAG | HEAP_LAYOUT);
 }
 
 SHARED_INLINE uint32_t heap_page_shift(const cuddev_heap *heap)
@@ -120,15 +130,10 @@ SHARED_INLINE uint32_t chunks_for(uint32_t pages)
     return (pages + CHUNK_PAGES - 1) / CHUNK_PAGES;
 }
 
-SHARED_INLINE uint32_t page_bitmap_words(uint32_t page_shift)
+SHARED_INLINE uint32_t page_record_bytes(uint32_t page_shift)
 {
-    return ((uint32_t)1 << page_shift) / (SMALLEST_CHUNK_TRACKED_SLOT * 64);
-}
-
-SHARED_INLINE uint32_t chunk_record_bytes(uint32_t page_shift)
-{
-    return (uint32_t)(sizeof(struct heap_chunk) +
-                      sizeof(uint64_t) * CHUNK_PAGES * page_bitmap_words(page_shift));
+    return (uint32_t)sizeof(struct page_record) +
+           ((uint32_t)1 << page_shift) / (SMALLEST_RECORDED_SLOT * 8);
 }
 
 SHARED_INLINE char *heap_base(cuddev_heap *heap)
@@ -141,16 +146,27 @@ SHARED_INLINE struct heap_root *heap_root_of(cuddev_heap *heap)
     return (struct heap_root *)heap_base(heap) - 1;
 }
 
-SHARED_INLINE struct heap_shard *heap_shard_at(cuddev_heap *heap, uint32_t shard)
+/* All bookkeeping lies within 4 GiB of the handle, and 32-bit sums need fewer registers. */
+SHARED_INLINE char *below_root(cuddev_heap *heap, uint32_t bytes)
 {
-    return (struct heap_shard *)heap_root_of(heap) - 1 - shard;
+    return (char *)heap - (heap_tag(heap) + (uint32_t)sizeof(struct heap_root) + bytes);
 }
 
-SHARED_INLINE struct heap_chunk *heap_chunk_at(cuddev_heap *heap, uint32_t chunk)
+SHARED_INLINE struct heap_shard *heap_shard_at(cuddev_heap *heap, uint32_t shard)
 {
-    char *end = (char *)heap_shard_at(heap, heap_shard_count(heap) - 1);
-    return (struct heap_chunk *)(end -
-                                 (size_t)(chunk + 1) * chunk_record_bytes(heap_page_shift(heap)));
+    return (struct heap_shard *)below_root(heap, (shard + 1) * (uint32_t)sizeof(struct heap_shard));
+}
+
+SHARED_INLINE struct page_record *page_record_at(cuddev_heap *heap, uint32_t page)
+{
+    return (struct page_record *)below_root(
+        heap, ((uint32_t)sizeof(struct heap_shard) << heap_shard_shift(heap)) +
+                  (page + 1) * page_record_bytes(heap_page_shift(heap)));
+}
+
+SHARED_INLINE uint64_t *set_members(cuddev_heap *heap, uint32_t set, uint32_t chunk)
+{
+    return &page_record_at(heap, chunk * CHUNK_PAGES + set)->members;
 }
 
 SHARED_INLINE char *page_address(cuddev_heap *heap, uint32_t page)
@@ -165,7 +181,7 @@ SHARED_INLINE uint32_t page_holding(cuddev_heap *heap, const void *block)
 
 SHARED_INLINE uint64_t *page_state(cuddev_heap *heap, uint32_t page)
 {
-    return &heap_chunk_at(heap, page / CHUNK_PAGES)->states[page % CHUNK_PAGES];
+    return &page_record_at(heap, page)->state;
 }
 
 /* Size classes: 16 to 128 in steps of 16, then four to each doubling, up to half a page. */
@@ -185,31 +201,38 @@ SHARED_INLINE uint32_t class_bytes(uint32_t size_class)
 SHARED_INLINE uint32_t slab_room(const cuddev_heap *heap, uint32_t size_class)
 {
     const uint32_t page_bytes = heap_page_bytes(heap);
-    return class_bytes(size_class) < SMALLEST_CHUNK_TRACKED_SLOT
+    return class_bytes(size_class) < SMALLEST_RECORDED_SLOT
                ? page_bytes - page_bytes / (BLOCK_ALIGNMENT * 8)
                : page_bytes;
 }
 
 SHARED_INLINE uint32_t slab_slots(const cuddev_heap *heap, uint32_t size_class)
 {
-    return slab_room(heap, size_class) / class_bytes(size_class);
+    return small_quotient(slab_room(heap, size_class), class_bytes(size_class));
 }
 
 /*
- * A page's state: bits 0-7 class + 1 for a slab, 8-31 the length of the run that starts here,
- * 32-63 the slab's freed slots. That count is signed, because a thread subtracts before it looks
- * and adds back if it was wrong. For the same reason every other change is an addition too.
+ * A page's state. For a slab: bits 0-7 class + 1, 8-19 the slot's size / 16, 20-31 slots - 1. For
+ * the first page of a run: bits 8-31 its length. Bits 32-63 count freed slots. That count is
+ * signed, because a thread subtracts before it looks and adds back if it was wrong. For the same
+ * reason every other change is an addition too.
  */
 #define ONE_FREED_SLOT ((uint64_t)1 << 32)
 
-SHARED_INLINE uint64_t slab_state(uint32_t size_class)
+SHARED_INLINE uint64_t slab_state(const cuddev_heap *heap, uint32_t size_class)
 {
-    return (uint64_t)size_class + 1;
+    return (size_class + 1) | class_bytes(size_class) / BLOCK_ALIGNMENT << 8 |
+           (slab_slots(heap, size_class) - 1) << 20;
 }
 
 SHARED_INLINE uint64_t run_state(uint32_t pages)
 {
     return (uint64_t)pages << 8;
+}
+
+SHARED_INLINE bool state_is_open(uint64_t state)
+{
+    return (uint32_t)state != 0;
 }
 
 /* NOT_FOUND unless the page is a slab. */
@@ -218,9 +241,20 @@ SHARED_INLINE uint32_t state_class(uint64_t state)
     return ((uint32_t)state & 0xff) - 1;
 }
 
+SHARED_INLINE uint32_t state_slot_bytes(uint64_t state)
+{
+    return ((uint32_t)state >> 8 & 0xfff) * BLOCK_ALIGNMENT;
+}
+
+SHARED_INLINE uint32_t state_slots(uint64_t state)
+{
+    return ((uint32_t)state >> 20) + 1;
+}
+
+/* 0 unless a run starts here. */
 SHARED_INLINE uint32_t state_run_pages(uint64_t state)
 {
-    return (uint32_t)state >> 8;
+    return state_class(state) == NOT_FOUND ? (uint32_t)state >> 8 : 0;
 }
 
 SHARED_INLINE int32_t state_freed(uint64_t state)
@@ -238,7 +272,7 @@ SHARED_INLINE int32_t state_freed(uint64_t state)
 #define ONE_TICKET ((uint64_t)1 << 32)
 #define GRANT_PAGE_MASK 0xffffffU
 #define GRANT_REUSE 0x80000000U
-#define REUSE_TICKETS 65536U
+#define REUSE_TICKETS 16384U
 
 SHARED_INLINE uint32_t grant_of(uint32_t page, uint32_t pages)
 {

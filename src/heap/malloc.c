@@ -1,45 +1,16 @@
-/* The device API: it sends each request to a feed or to a run, and moves the bytes. */
-#include "feed.h"
-#include "run.h"
+/* The device API, less cuddev_free. */
+#include "block.h"
+#include "checked.h"
 
 #include <assert.h>
 #include <cuddev/heap.h>
-#include <string.h>
 
 static_assert(HEAP_LAYOUT == CUDDEV_HEAP_LAYOUT, "the header names the layout of this allocator");
 
-DEVICE_INLINE bool fits_a_slab(const cuddev_heap *heap, size_t bytes)
-{
-    return bytes <= heap_page_bytes(heap) / 2;
-}
-
-/* Blocks begin and end on 16 bytes, so they can be moved in the widest unit that a thread has. */
-#ifdef __CUDACC__
-typedef uint4 granule;
-#else
-typedef struct {
-    unsigned char bytes[BLOCK_ALIGNMENT];
-} granule;
-#endif
-
-DEVICE_INLINE size_t granules_for(size_t bytes)
-{
-    return (bytes + sizeof(granule) - 1) / sizeof(granule);
-}
-
-/* It goes upwards, so the two may overlap if `to` is the lower. */
-DEVICE_INLINE void copy_block(granule *to, const granule *from, size_t bytes)
-{
-    for (size_t index = 0; index < granules_for(bytes); index++)
-        to[index] = from[index];
-}
-
 CUDDEV_DEVICE void *cuddev_malloc(cuddev_heap *heap, size_t bytes)
 {
-    if (!heap_is_ours(heap))
-        return NULL;
-    return fits_a_slab(heap, bytes) ? feed_alloc(heap, class_for((uint32_t)bytes))
-                                    : run_alloc(heap, bytes, BLOCK_ALIGNMENT);
+    return heap_is_plain(heap) ? block_alloc(heap, bytes)
+                               : checked_alloc(heap, BLOCK_ALIGNMENT, bytes);
 }
 
 CUDDEV_DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size)
@@ -52,43 +23,30 @@ CUDDEV_DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size)
         return NULL;
     granule zero;
     memset(&zero, 0, sizeof zero);
-    for (size_t index = 0; index < granules_for(count * size); index++)
+    for (size_t index = 0; index < count * size / sizeof zero; index++)
         block[index] = zero;
+    /* In checked mode, the rest of the last granule is guarded. */
+    memset(block + count * size / sizeof zero, 0, count * size % sizeof zero);
     return block;
 }
 
 CUDDEV_DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
 {
-    if (!heap_is_ours(heap) || count_bits(alignment) != 1)
+    if (count_bits(alignment) != 1)
         return NULL;
-    const size_t wanted = bytes == 0 ? 1 : bytes;
-    if (!fits_a_slab(heap, wanted) || !fits_a_slab(heap, alignment))
-        return run_alloc(heap, wanted, alignment);
-    /* The class of a multiple of the alignment is such a multiple too, and so is every slot. */
-    return feed_alloc(heap, class_for((uint32_t)((wanted + alignment - 1) & (0 - alignment))));
-}
-
-CUDDEV_DEVICE void cuddev_free(cuddev_heap *heap, void *block)
-{
-    if (block == NULL || !heap_is_ours(heap))
-        return;
-    const uint32_t page = page_holding(heap, block);
-    const uint64_t state = load_relaxed(page_state(heap, page));
-    if (state_class(state) != NOT_FOUND)
-        slab_free(heap, state_class(state), block);
-    else
-        run_free(heap, page, state_run_pages(state));
+    return heap_is_plain(heap) ? block_alloc_aligned(heap, alignment, bytes == 0 ? 1 : bytes)
+                               : checked_alloc(heap, alignment, bytes);
 }
 
 CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
 {
     if (block == NULL)
         return cuddev_malloc(heap, bytes);
-    if (!heap_is_ours(heap))
-        return NULL;
+    if (!heap_is_plain(heap))
+        return checked_realloc(heap, block, bytes);
 
     const uint32_t page = page_holding(heap, block);
-    const uint64_t state = load_relaxed(page_state(heap, page));
+    const uint64_t state = page_await_open(heap, page);
     size_t held;
     if (state_class(state) != NOT_FOUND) {
         held = class_bytes(state_class(state));

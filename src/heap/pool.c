@@ -1,6 +1,6 @@
 #include "pool.h"
 
-enum { CHUNKS_CLAIMED_AT_ONCE = 8 };
+enum { CHUNKS_AT_ONCE = 8 };
 
 /* The positions at which `length` set bits begin. */
 DEVICE_INLINE uint64_t stretch_starts(uint64_t mask, uint32_t length)
@@ -45,10 +45,10 @@ DEVICE_INLINE uint64_t take_in_chunk(cuddev_heap *heap, uint32_t chunk, uint32_t
     return kept;
 }
 
-DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t least, uint32_t most)
+DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t rows, uint32_t least,
+                                   uint32_t most)
 {
     struct page_range range = {0, 0};
-    uint64_t rows = load_relaxed(set_rows(heap, POOL_SET, shard));
     for (; rows != 0 && range.count == 0; rows &= rows - 1) {
         const uint32_t chunk = heap_chunk_in(heap, shard, lowest_bit(rows));
         const uint64_t taken = take_in_chunk(heap, chunk, least, most);
@@ -60,6 +60,14 @@ DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t l
     return range;
 }
 
+DEVICE void pool_tidy(cuddev_heap *heap, uint32_t chunk, uint64_t pages)
+{
+    if (pages != 0)
+        set_add(heap, POOL_SET, chunk, pages);
+    else if (load_relaxed(set_members(heap, POOL_SET, chunk)) == 0)
+        set_prune(heap, POOL_SET, chunk);
+}
+
 /* The pages from `first` to before `end` that lie in the chunk, which is not below the first's. */
 DEVICE_INLINE uint64_t pages_in(uint32_t chunk, uint32_t first, uint32_t end)
 {
@@ -69,25 +77,30 @@ DEVICE_INLINE uint64_t pages_in(uint32_t chunk, uint32_t first, uint32_t end)
 
 DEVICE_INLINE bool all_free(cuddev_heap *heap, uint32_t first, uint32_t end)
 {
-    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        if ((pages_in(chunk, first, end) & ~load_relaxed(set_members(heap, POOL_SET, chunk))) != 0)
-            return false;
-    return true;
+    uint64_t missing = 0;
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end) && missing == 0;) {
+        /* The loads overlap. Past the end, they repeat the last. */
+        for (uint32_t index = 0; index < CHUNKS_AT_ONCE; index++, chunk++)
+            missing |=
+                pages_in(chunk, first, end) &
+                ~load_relaxed(set_members(heap, POOL_SET, min32(chunk, chunks_for(end) - 1)));
+    }
+    return missing == 0;
 }
 
 /* Takes all the pages of a few chunks, or none. The accesses overlap, so a fence must follow. */
 DEVICE_COLD bool claim_whole_chunks(cuddev_heap *heap, uint32_t first)
 {
-    uint64_t won[CHUNKS_CLAIMED_AT_ONCE];
+    uint64_t won[CHUNKS_AT_ONCE];
     uint64_t common = ~(uint64_t)0;
-    for (uint32_t index = 0; index < CHUNKS_CLAIMED_AT_ONCE; index++)
+    for (uint32_t index = 0; index < CHUNKS_AT_ONCE; index++)
         won[index] = atomic_and_before_fence(set_members(heap, POOL_SET, first + index), 0);
-    for (uint32_t index = 0; index < CHUNKS_CLAIMED_AT_ONCE; index++)
+    for (uint32_t index = 0; index < CHUNKS_AT_ONCE; index++)
         common &= won[index];
     if (common == ~(uint64_t)0)
         return true;
     fence();
-    for (uint32_t index = 0; index < CHUNKS_CLAIMED_AT_ONCE; index++)
+    for (uint32_t index = 0; index < CHUNKS_AT_ONCE; index++)
         if (won[index] != 0)
             set_add(heap, POOL_SET, first + index, won[index]);
     return false;
@@ -106,14 +119,13 @@ DEVICE bool pool_claim_seen(cuddev_heap *heap, uint32_t first, uint32_t count)
     const uint32_t end = first + count;
     for (uint32_t page = first; page < end;) {
         const uint32_t chunk = page / CHUNK_PAGES;
-        const bool whole =
-            page % CHUNK_PAGES == 0 && end - page >= CHUNKS_CLAIMED_AT_ONCE * CHUNK_PAGES;
+        const bool whole = page % CHUNK_PAGES == 0 && end - page >= CHUNKS_AT_ONCE * CHUNK_PAGES;
         if (!(whole ? claim_whole_chunks(heap, chunk)
                     : claim_in_chunk(heap, chunk, pages_in(chunk, first, end)))) {
             pool_give(heap, first, page - first);
             return false;
         }
-        page = (chunk + (whole ? CHUNKS_CLAIMED_AT_ONCE : 1)) * CHUNK_PAGES;
+        page = (chunk + (whole ? CHUNKS_AT_ONCE : 1)) * CHUNK_PAGES;
     }
     fence();
     return true;

@@ -12,9 +12,44 @@ struct page_range {
     uint32_t count;
 };
 
-/* From `least` to `most` (at most 64) adjacent pages, as low in the shard as may be; or none. */
-DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint32_t least,
+/*
+ * From `least` to `most` (at most 64) adjacent pages, as low in the shard as may be; or none. The
+ * caller reads the shard's rows, so that it can overlap that with other reads.
+ */
+DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t rows, uint32_t least,
                                    uint32_t most);
+
+/* Gives back pages of a chunk. With none, it prunes the chunk if that is empty. */
+DEVICE void pool_tidy(cuddev_heap *heap, uint32_t chunk, uint64_t pages);
+
+DEVICE_INLINE uint32_t pool_draw_turn(cuddev_heap *heap, uint32_t shard, uint32_t most)
+{
+    return (uint32_t)atomic_add_relaxed(&heap_shard_at(heap, shard)->turns, most);
+}
+
+/*
+ * A cheap try for a crowd: up to `most` pages, at a place that no rival tries at the same time. The
+ * turns go round the shard's four lowest free rows. It gets none if the pages there are not all
+ * free.
+ */
+DEVICE_INLINE struct page_range pool_take_in_turn(cuddev_heap *heap, uint32_t shard, uint64_t rows,
+                                                  uint32_t turn, uint32_t most)
+{
+    rows &= UINT64_MAX / 15 << turn / CHUNK_PAGES % 4;
+    struct page_range range = {0, 0};
+    if (rows == 0)
+        return range;
+    const uint32_t chunk = heap_chunk_in(heap, shard, lowest_bit(rows));
+    const uint64_t wanted = bit_range(turn % CHUNK_PAGES, most);
+    const uint64_t seen = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted);
+    if ((seen & wanted) == wanted) {
+        range.first = chunk * CHUNK_PAGES + turn % CHUNK_PAGES;
+        range.count = count_bits(wanted);
+    }
+    if ((seen & wanted) != wanted || seen == wanted)
+        pool_tidy(heap, chunk, range.count == 0 ? seen & wanted : 0);
+    return range;
+}
 
 /* Takes exactly these pages, or none of them. */
 DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count);

@@ -1,7 +1,8 @@
 /*
- * A short run is taken within one chunk, without a lock. Any other is searched for from the top of
- * the heap down, under a lock, because rivals that claim overlapping stretches all fail. The holder
- * of the lock is running and waits for nobody.
+ * A short run is taken within one chunk. A long one is tried at a cursor that moves down from the
+ * top of the heap, so that rivals try different pages. Neither takes a lock. If that fails, the
+ * heap is searched under one, because rivals that claim overlapping stretches all fail. The holder
+ * of the lock is running, and waits for nobody who wants it.
  */
 #include "run.h"
 
@@ -34,11 +35,28 @@ DEVICE_INLINE uint32_t take_short_run(cuddev_heap *heap, uint32_t pages)
         shard = set_find_shard(heap, POOL_SET, shard + 1);
         if (shard == NOT_FOUND)
             break;
-        const struct page_range range = pool_take(heap, shard, pages, pages);
+        const struct page_range range =
+            pool_take(heap, shard, load_relaxed(set_rows(heap, POOL_SET, shard)), pages, pages);
         if (range.count != 0)
             return range.first;
     }
     return NOT_FOUND;
+}
+
+/* The cursor is only a hint, so a lost update does no harm. `passed` gets its old value. */
+DEVICE_COLD uint32_t take_at_cursor(cuddev_heap *heap, uint32_t pages, uint32_t *passed)
+{
+    const uint64_t above = atomic_add_relaxed(&heap_root_of(heap)->cursor, pages);
+    *passed = above + pages <= page_count(heap) ? (uint32_t)above : 0;
+    const uint32_t first = page_count(heap) - *passed - pages;
+    return above + pages <= page_count(heap) && pool_claim(heap, first, pages) ? first : NOT_FOUND;
+}
+
+DEVICE_INLINE void raise_cursor(cuddev_heap *heap, uint32_t free_end)
+{
+    uint64_t *cursor = &heap_root_of(heap)->cursor;
+    if (page_count(heap) - free_end < load_relaxed(cursor))
+        store_relaxed(cursor, page_count(heap) - free_end);
 }
 
 /* Whether the chunks just below `end` all have these members. The loads overlap, so it is fast. */
@@ -87,18 +105,17 @@ DEVICE_COLD struct page_range find_run(cuddev_heap *heap, uint32_t end, uint32_t
     return found;
 }
 
-/* Tries below the last run found, then everywhere, and last with what the feeds held. */
-DEVICE_INLINE uint32_t search_locked(cuddev_heap *heap, uint32_t pages, uint64_t lock)
+/* Tries below the pages passed, then everywhere, and last with what the feeds held. */
+DEVICE_INLINE uint32_t search_locked(cuddev_heap *heap, uint32_t pages, uint32_t skip,
+                                     uint64_t lock)
 {
     struct heap_root *root = heap_root_of(heap);
-    const uint32_t chunks = chunks_for(page_count(heap));
-    uint32_t skip = (uint32_t)load_relaxed(&root->search_skip);
     for (bool recalled = false;;) {
-        const struct page_range found = find_run(heap, chunks - skip, pages);
+        const struct page_range found = find_run(heap, chunks_for(page_count(heap) - skip), pages);
         if (found.first != NOT_FOUND) {
             if (!pool_claim_seen(heap, found.first, pages))
                 continue;
-            store_relaxed(&root->search_skip, chunks - chunks_for(found.first));
+            store_relaxed(&root->cursor, page_count(heap) - found.first);
             return found.first;
         }
         if (skip != 0) {
@@ -119,15 +136,23 @@ DEVICE_INLINE bool verdict_refuses(uint64_t verdict, uint64_t arrival, uint32_t 
     return verdict >> 24 > arrival && pages > (verdict & GRANT_PAGE_MASK);
 }
 
-DEVICE_COLD uint32_t search(cuddev_heap *heap, uint32_t pages, uint64_t arrival)
+DEVICE_COLD uint32_t search(cuddev_heap *heap, uint32_t pages, uint32_t passed, uint64_t arrival)
 {
     struct heap_root *root = heap_root_of(heap);
+    uint64_t tried = arrival;
     for (uint32_t pause = FIRST_PAUSE_NS;; pause = min32(pause * 2, LONGEST_PAUSE_NS)) {
         const uint64_t lock = load_relaxed(&root->search_lock);
         if (verdict_refuses(load_relaxed(&root->search_verdict), arrival, pages))
             return NOT_FOUND;
+        /* Another's search may have moved the cursor to where there is room for the whole crowd. */
+        if (lock / 2 != tried / 2 && pages > SHORT_RUN_PAGES) {
+            const uint32_t first = take_at_cursor(heap, pages, &passed);
+            if (first != NOT_FOUND)
+                return first;
+            tried = lock;
+        }
         if (lock % 2 == 0 && atomic_replace(&root->search_lock, lock, lock + 1)) {
-            const uint32_t first = search_locked(heap, pages, lock + 1);
+            const uint32_t first = search_locked(heap, pages, passed, lock + 1);
             atomic_add(&root->search_lock, 1);
             return first;
         }
@@ -139,12 +164,14 @@ DEVICE_COLD uint32_t search(cuddev_heap *heap, uint32_t pages, uint64_t arrival)
 DEVICE_INLINE uint32_t take_run(cuddev_heap *heap, uint32_t pages)
 {
     const uint32_t lanes = warp_active();
-    uint32_t first = pages <= SHORT_RUN_PAGES ? take_short_run(heap, pages) : NOT_FOUND;
+    uint32_t passed = 0;
+    uint32_t first = pages <= SHORT_RUN_PAGES ? take_short_run(heap, pages)
+                                              : take_at_cursor(heap, pages, &passed);
     uint32_t turns = warp_ballot(lanes, first == NOT_FOUND);
     const uint64_t arrival = turns != 0 ? load_relaxed(&heap_root_of(heap)->search_lock) : 0;
     for (; turns != 0; turns &= turns - 1) {
         if (lowest_bit(turns) == warp_lane())
-            first = search(heap, pages, arrival);
+            first = search(heap, pages, passed, arrival);
         warp_sync(lanes);
     }
     return first;
@@ -196,13 +223,11 @@ DEVICE void *run_grow_down(cuddev_heap *heap, uint32_t first, uint32_t pages, si
 
 DEVICE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages)
 {
-    atomic_add_relaxed(page_state(heap, first), 0 - run_state(pages));
-    pool_give(heap, first, pages);
-    if (pages > SHORT_RUN_PAGES) {
-        /* Only a hint, so a lost update does no harm. */
-        uint64_t *skip = &heap_root_of(heap)->search_skip;
-        const uint32_t above = chunks_for(page_count(heap)) - chunks_for(first + pages);
-        if (above < load_relaxed(skip))
-            store_relaxed(skip, above);
-    }
+    atomic_add_relaxed(page_state(heap, first), 0 - run_state(pages) - ONE_FREED_SLOT);
+    if (first / CHUNK_PAGES == (first + pages - 1) / CHUNK_PAGES)
+        set_add(heap, POOL_SET, first / CHUNK_PAGES, bit_range(first % CHUNK_PAGES, pages));
+    else
+        pool_give(heap, first, pages);
+    if (pages > SHORT_RUN_PAGES)
+        raise_cursor(heap, first + pages);
 }

@@ -13,6 +13,7 @@ DEVICE bool run_resize(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t
 /* Grows the run into the free pages below it, and returns its new start, or NULL. */
 DEVICE void *run_grow_down(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes);
 
+/* The caller has counted the run as one freed slot, before it knew what the page was. */
 DEVICE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages);
 
 #endif

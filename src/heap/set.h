@@ -12,11 +12,6 @@
 #include "layout.h"
 #include "simt.h"
 
-DEVICE_INLINE uint64_t *set_members(cuddev_heap *heap, uint32_t set, uint32_t chunk)
-{
-    return &heap_chunk_at(heap, chunk)->members[set];
-}
-
 DEVICE_INLINE uint64_t *set_rows(cuddev_heap *heap, uint32_t set, uint32_t shard)
 {
     return &heap_shard_at(heap, shard)->rows[set];

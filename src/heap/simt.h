@@ -8,13 +8,18 @@
 #ifndef CUDDEV_HEAP_SIMT_H
 #define CUDDEV_HEAP_SIMT_H
 
+#include "bits.h"
+
 #include <stdbool.h>
 #include <stdint.h>
+
+#define WHOLE_WARP UINT32_MAX
 
 #ifdef __CUDACC__
 
 /* The tag keeps these names apart from a user's, and lets `cuddev import` tell our modules. */
 #define DEVICE __attribute__((abi_tag("cuddev"))) __device__
+#define DEVICE_OUTLINE DEVICE __noinline__
 #define DEVICE_INLINE static __device__ __forceinline__
 #define DEVICE_COLD static __device__ __noinline__
 
@@ -41,17 +46,18 @@
         return old;                                                                                \
     }
 
-/* Returns whether the word held `expected`, and now holds `value`. */
-DEVICE_INLINE bool atomic_replace(uint64_t *word, uint64_t expected, uint64_t value)
-{
-    uint64_t old;
-    asm volatile(SIMT_FENCE
-                 "atom" SIMT_ORDER(".acq_rel") ".global.cas.b64 %0, [%1], %2, %3;" SIMT_FENCE
-                 : "=l"(old)
-                 : "l"(__cvta_generic_to_global(word)), "l"(expected), "l"(value)
-                 : "memory");
-    return old == expected;
-}
+/* The function returns whether the word held `expected`, and now holds `value`. */
+#define SIMT_REPLACE(name, order, host_order)                                                      \
+    DEVICE_INLINE bool name(uint64_t *word, uint64_t expected, uint64_t value)                     \
+    {                                                                                              \
+        uint64_t old;                                                                              \
+        asm volatile(SIMT_FENCE                                                                    \
+                     "atom" SIMT_ORDER(order) ".global.cas.b64 %0, [%1], %2, %3;" SIMT_FENCE       \
+                     : "=l"(old)                                                                   \
+                     : "l"(__cvta_generic_to_global(word)), "l"(expected), "l"(value)              \
+                     : "memory");                                                                  \
+        return old == expected;                                                                    \
+    }
 
 DEVICE_INLINE uint64_t load_relaxed(const uint64_t *word)
 {
@@ -61,6 +67,11 @@ DEVICE_INLINE uint64_t load_relaxed(const uint64_t *word)
                  : "l"(__cvta_generic_to_global(word))
                  : "memory");
     return value;
+}
+
+DEVICE_INLINE uint64_t load_before_fence(const uint64_t *word)
+{
+    return load_relaxed(word);
 }
 
 DEVICE_INLINE void store_relaxed(uint64_t *word, uint64_t value)
@@ -80,10 +91,17 @@ DEVICE_INLINE void fence(void)
 #endif
 }
 
-/* The lanes that are executing this call together. */
+/*
+ * The lanes that are executing this call together. Adding the lane's own bit changes nothing, but
+ * stops ptxas from taking the mask to be the same in all lanes. The cheaper convergence check that
+ * it then emits let about one shuffle in 10^9 return garbage in very divergent warps (CUDA 13.0,
+ * sm_90).
+ */
 DEVICE_INLINE uint32_t warp_active(void)
 {
-    return __activemask();
+    uint32_t own;
+    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(own));
+    return __activemask() | own;
 }
 
 DEVICE_INLINE uint32_t warp_lane(void)
@@ -99,9 +117,10 @@ DEVICE_INLINE void warp_sync(uint32_t lanes)
     __syncwarp(lanes);
 }
 
+/* Results are masked, in case other lanes run the same instruction with a mask of their own. */
 DEVICE_INLINE uint32_t warp_ballot(uint32_t lanes, bool vote)
 {
-    return __ballot_sync(lanes, vote);
+    return __ballot_sync(lanes, vote) & lanes;
 }
 
 DEVICE_INLINE uint32_t warp_read32(uint32_t lanes, uint32_t value, uint32_t source)
@@ -118,7 +137,7 @@ DEVICE_INLINE uint64_t warp_read64(uint32_t lanes, uint64_t value, uint32_t sour
 DEVICE_INLINE uint32_t warp_match(uint32_t lanes, uint64_t key)
 {
 #if __CUDA_ARCH__ >= 700
-    return __match_any_sync(lanes, (unsigned long long)key);
+    return __match_any_sync(lanes, (unsigned long long)key) & lanes;
 #else
     uint32_t mine = 0;
     for (uint32_t left = lanes; left != 0;) {
@@ -136,6 +155,13 @@ DEVICE_INLINE uint32_t multiprocessor_id(void)
     uint32_t id;
     asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
     return id;
+}
+
+/* The block's number in its grid, times 1024, plus the thread's in the block. */
+DEVICE_INLINE uint64_t thread_identity(void)
+{
+    const uint64_t block = ((uint64_t)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    return block * 1024 + (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
 
 /* Differs between threads and between calls. It only spreads contention. */
@@ -160,24 +186,37 @@ DEVICE_INLINE void thread_pause(uint32_t nanoseconds)
 
 #define CUDDEV_DEVICE
 #define DEVICE
+#define DEVICE_OUTLINE
 #define DEVICE_INLINE static inline
 #define DEVICE_COLD static
+
+/* Now and then, lets other threads run for a while before an atomic. */
+void model_preempt(void);
 
 #define SIMT_ATOMIC(name, order, instruction, builtin, host_order)                                 \
     static inline uint64_t name(uint64_t *word, uint64_t value)                                    \
     {                                                                                              \
+        model_preempt();                                                                           \
         return builtin(word, value, host_order);                                                   \
     }
 
-static inline bool atomic_replace(uint64_t *word, uint64_t expected, uint64_t value)
-{
-    return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_ACQ_REL,
-                                       __ATOMIC_ACQUIRE);
-}
+#define SIMT_REPLACE(name, order, host_order)                                                      \
+    static inline bool name(uint64_t *word, uint64_t expected, uint64_t value)                     \
+    {                                                                                              \
+        model_preempt();                                                                           \
+        return __atomic_compare_exchange_n(word, &expected, value, false, host_order,              \
+                                           __ATOMIC_ACQUIRE);                                      \
+    }
 
 static inline uint64_t load_relaxed(const uint64_t *word)
 {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static inline uint64_t load_before_fence(const uint64_t *word)
+{
+    model_preempt();
+    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
 
 static inline void store_relaxed(uint64_t *word, uint64_t value)
@@ -198,19 +237,28 @@ uint32_t warp_read32(uint32_t lanes, uint32_t value, uint32_t source);
 uint64_t warp_read64(uint32_t lanes, uint64_t value, uint32_t source);
 uint32_t warp_match(uint32_t lanes, uint64_t key);
 uint32_t multiprocessor_id(void);
+uint64_t thread_identity(void);
 uint32_t thread_noise(void);
 void thread_pause(uint32_t nanoseconds);
 
 #endif
 
+/* How many lanes of the group come before this one. */
+DEVICE_INLINE uint32_t warp_rank(uint32_t group)
+{
+    return count_bits(group & ((1U << warp_lane()) - 1));
+}
+
+SIMT_REPLACE(atomic_replace, ".acq_rel", __ATOMIC_ACQ_REL)
+SIMT_REPLACE(atomic_replace_before_fence, ".relaxed", __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_add, ".acq_rel", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_add_acquire, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQUIRE)
+SIMT_ATOMIC(atomic_add_after_fence, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_add_relaxed, ".relaxed", "add.u64", __atomic_fetch_add, __ATOMIC_RELAXED)
 SIMT_ATOMIC(atomic_and, ".acq_rel", "and.b64", __atomic_fetch_and, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_and_acquire, ".acquire", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_and_before_fence, ".relaxed", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_or, ".acq_rel", "or.b64", __atomic_fetch_or, __ATOMIC_ACQ_REL)
-SIMT_ATOMIC(atomic_or_release, ".release", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
 SIMT_ATOMIC(atomic_or_after_fence, ".relaxed", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
 SIMT_ATOMIC(atomic_swap, ".acq_rel", "exch.b64", __atomic_exchange_n, __ATOMIC_ACQ_REL)
 

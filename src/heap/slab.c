@@ -1,32 +1,16 @@
 #include "slab.h"
 
-DEVICE_INLINE uint64_t *slab_bitmap(cuddev_heap *heap, uint32_t size_class, uint32_t page)
-{
-    if (class_bytes(size_class) < SMALLEST_CHUNK_TRACKED_SLOT)
-        return (uint64_t *)(page_address(heap, page) + slab_room(heap, size_class));
-    const uint32_t offset = page % CHUNK_PAGES * page_bitmap_words(heap_page_shift(heap));
-    return (uint64_t *)(heap_chunk_at(heap, page / CHUNK_PAGES) + 1) + offset;
-}
-
 DEVICE_INLINE uint32_t slab_bitmap_words(const cuddev_heap *heap, uint32_t size_class)
 {
     return (slab_slots(heap, size_class) + 63) / 64;
 }
 
-DEVICE void slab_open(cuddev_heap *heap, uint32_t size_class, struct page_range pages)
+DEVICE void slab_open_with_bitmap(cuddev_heap *heap, uint32_t size_class, uint32_t page)
 {
-    const uint32_t words = slab_bitmap_words(heap, size_class);
-    for (uint32_t page = pages.first; page < pages.first + pages.count; page++) {
-        uint64_t *bitmap = slab_bitmap(heap, size_class, page);
-        for (uint32_t word = 0; word < words; word++)
-            store_relaxed(&bitmap[word], 0);
-        atomic_add_relaxed(page_state(heap, page), slab_state(size_class));
-    }
-}
-
-DEVICE_INLINE bool has_freed_slot(uint64_t state, uint32_t size_class)
-{
-    return state_class(state) == size_class && state_freed(state) > 0;
+    uint64_t *bitmap = slab_bitmap(heap, size_class, page);
+    for (uint32_t word = 0; word < slab_bitmap_words(heap, size_class); word++)
+        store_relaxed(&bitmap[word], 0);
+    atomic_add(page_state(heap, page), slab_state(heap, size_class));
 }
 
 /* Takes a page out of its class's set, by the rule in set.h: clear, then look again. */
@@ -43,80 +27,44 @@ DEVICE_COLD void unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
         set_prune(heap, size_class, chunk);
 }
 
-DEVICE_INLINE void give_page(cuddev_heap *heap, uint32_t page)
+DEVICE void slab_finish_filing(cuddev_heap *heap, uint32_t page, uint32_t filled_set,
+                               uint32_t emptied_set, uint32_t doubtful_set)
 {
-    set_add(heap, POOL_SET, page / CHUNK_PAGES, bit(page % CHUNK_PAGES));
+    const uint32_t chunk = page / CHUNK_PAGES;
+    if (filled_set != NOT_FOUND)
+        set_list_row(heap, filled_set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
+    if (emptied_set != NOT_FOUND)
+        set_prune(heap, emptied_set, chunk);
+    if (doubtful_set != NOT_FOUND &&
+        !has_freed_slot(load_relaxed(page_state(heap, page)), doubtful_set))
+        unlist(heap, doubtful_set, page);
 }
 
-/* The page may be anything by now when this undoes a wrong subtraction. */
-DEVICE_INLINE void count_freed(cuddev_heap *heap, uint32_t page, uint32_t count)
+/* For one thread, whose slots have their bits. The page may be anything if this undoes a mistake.
+ */
+DEVICE_COLD void count_freed(cuddev_heap *heap, uint32_t page, uint32_t count)
 {
-    uint64_t *state = page_state(heap, page);
-    const uint64_t after = atomic_add(state, count * ONE_FREED_SLOT) + count * ONE_FREED_SLOT;
-    const uint32_t size_class = state_class(after);
-    if (size_class == NOT_FOUND || state_freed(after) <= 0)
+    const uint64_t state =
+        atomic_add(page_state(heap, page), count * ONE_FREED_SLOT) + count * ONE_FREED_SLOT;
+    const uint32_t size_class = state_class(state);
+    if (size_class == NOT_FOUND || state_freed(state) <= 0)
         return;
-    const uint32_t freed = (uint32_t)state_freed(after);
-    if (freed == slab_slots(heap, size_class) && atomic_replace(state, after, 0)) {
-        give_page(heap, page);
-        unlist(heap, size_class, page);
-    } else if (freed <= count) {
-        set_add(heap, size_class, page / CHUNK_PAGES, bit(page % CHUNK_PAGES));
-    }
-}
-
-DEVICE_INLINE void mark_freed(uint64_t *bitmap, uint32_t first, uint32_t count)
-{
-    const uint32_t end = first + count;
-    for (uint32_t slot = first; slot < end; slot += 64 - slot % 64)
-        atomic_or_release(&bitmap[slot / 64], bit_range(slot % 64, min32(end - slot, 64)));
-}
-
-/* For a caller that holds every slot, so that no other thread can be counting real ones. */
-DEVICE_INLINE void close_slab(cuddev_heap *heap, uint32_t size_class, uint32_t page)
-{
-    atomic_add_relaxed(page_state(heap, page), 0 - slab_state(size_class));
-    give_page(heap, page);
-}
-
-DEVICE void slab_free(cuddev_heap *heap, uint32_t size_class, void *block)
-{
-    const uint32_t page = page_holding(heap, block);
-    const uint32_t slot =
-        (uint32_t)((char *)block - page_address(heap, page)) / class_bytes(size_class);
-
-    const uint32_t lanes = warp_active();
-    const uint32_t group = warp_match(lanes, (uintptr_t)page_address(heap, page));
-    const uint32_t rank = count_bits(group & (bit(warp_lane()) - 1));
-    const uint32_t size = count_bits(group);
-    const bool whole = size == slab_slots(heap, size_class);
-
-    /* A warp mostly frees what it allocated: adjacent slots, which one lane marks at once. */
-    const uint32_t first = warp_read32(lanes, slot, lowest_bit(group));
-    const bool adjacent = (warp_ballot(lanes, slot == first + rank) & group) == group;
-    warp_sync(lanes);
-    if (!whole && (rank == 0 || !adjacent))
-        mark_freed(slab_bitmap(heap, size_class, page), slot, adjacent ? size : 1);
-    warp_sync(lanes);
-
-    if (rank == 0) {
-        if (whole)
-            close_slab(heap, size_class, page);
-        else
-            count_freed(heap, page, size);
-    }
-    warp_sync(lanes);
+    const bool closed = slab_try_to_close(page_state(heap, page), state, (uint32_t)state);
+    if (closed)
+        slab_drain(slab_bitmap(heap, size_class, page), state_slots(state), 0, 1);
+    if (closed || (uint32_t)state_freed(state) <= count)
+        slab_file(heap, page, (uint32_t)state, closed ? RETURN : LIST);
 }
 
 DEVICE void slab_free_tail(cuddev_heap *heap, uint32_t size_class, uint32_t page, uint32_t first)
 {
-    if (first == 0) {
-        close_slab(heap, size_class, page);
-        return;
-    }
-    const uint32_t count = slab_slots(heap, size_class) - first;
-    mark_freed(slab_bitmap(heap, size_class, page), first, count);
-    count_freed(heap, page, count);
+    const uint32_t end = slab_slots(heap, size_class);
+    page_await_open(heap, page);
+    fence();
+    for (uint32_t slot = first; slot < end; slot += 64 - slot % 64)
+        atomic_or_after_fence(slab_bitmap(heap, size_class, page) + slot / 64,
+                              bit_range(slot % 64, min32(end - slot, 64)));
+    count_freed(heap, page, end - first);
 }
 
 /* For a caller that has uncounted a slot. It loses a bit only to a thread that then is done. */

@@ -1,11 +1,17 @@
 /*
- * Slabs: pages cut into equal slots. A slab opens with every slot counted as taken, and a feed
- * issues them. Freeing sets the slot's bit and then counts it; reusing uncounts a slot and then
- * clears a bit. So the count never exceeds the set bits, and a thread that uncounted a slot is sure
- * to find one, and that the page stays a slab meanwhile. A wholly freed slab returns to the pool.
+ * Slabs: pages cut into equal slots, with a count and a bitmap of the freed ones.
  *
- * Setting a bit releases and clearing it acquires, which hands a slot's bytes to its next owner.
- * The count is acquire-release, which hands all the slots to the thread that returns the page.
+ * Whoever gets slot 0 opens the slab, by adding the class to the page's state. Freeing counts the
+ * slot and then sets its bit, and the count's old value tells it the class, so that is its one wait
+ * for memory. Reusing uncounts a slot and then clears a bit. Whoever counts the last slot closes
+ * the slab, and returns the page with its bitmap cleared.
+ *
+ * So a bit can lag behind its count, and the opening behind the use of other slots. Each is waited
+ * for where it is needed. An opener waits for nobody, and a freeing thread only for the opener,
+ * before it has done its part. Both are running, so every wait ends.
+ *
+ * Freeing begins with a fence, so both its count and its bit release the slot's bytes. Clearing the
+ * bit acquires them for the slot's next owner, and closing acquires them all for the page's.
  */
 #ifndef CUDDEV_HEAP_SLAB_H
 #define CUDDEV_HEAP_SLAB_H
@@ -19,13 +25,101 @@ DEVICE_INLINE char *slot_address(cuddev_heap *heap, uint32_t size_class, uint32_
     return page_address(heap, page) + offset;
 }
 
-/* Makes slabs of pages that the caller owns. The caller publishes them with a release. */
-DEVICE void slab_open(cuddev_heap *heap, uint32_t size_class, struct page_range pages);
+DEVICE_INLINE bool holds_own_bitmap(uint32_t size_class)
+{
+    return class_bytes(size_class) < SMALLEST_RECORDED_SLOT;
+}
 
-/* Frees one block of a slab, together with the other lanes of the warp that do. */
-DEVICE void slab_free(cuddev_heap *heap, uint32_t size_class, void *block);
+DEVICE_INLINE uint64_t *slab_bitmap(cuddev_heap *heap, uint32_t size_class, uint32_t page)
+{
+    if (holds_own_bitmap(size_class))
+        return (uint64_t *)(page_address(heap, page) + slab_room(heap, size_class));
+    return (uint64_t *)(page_record_at(heap, page) + 1);
+}
 
-/* Frees the slots from `first` to the end of the slab. */
+DEVICE void slab_open_with_bitmap(cuddev_heap *heap, uint32_t size_class, uint32_t page);
+
+DEVICE_INLINE void slab_open(cuddev_heap *heap, uint32_t size_class, uint32_t page)
+{
+    if (holds_own_bitmap(size_class))
+        slab_open_with_bitmap(heap, size_class, page);
+    else
+        atomic_add_relaxed(page_state(heap, page), slab_state(heap, size_class));
+}
+
+/* The state of a page in which the caller holds a block, once that is a slab or a run. */
+DEVICE_INLINE uint64_t page_await_open(cuddev_heap *heap, uint32_t page)
+{
+    for (;;) {
+        const uint64_t state = load_before_fence(page_state(heap, page));
+        if (state_is_open(state))
+            return state;
+    }
+}
+
+/*
+ * Takes all the slots of a slab whose count is full, and leaves `rest` as its state. It fails if a
+ * slot has been uncounted since. Whoever counts that one again will close the slab.
+ */
+DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t rest)
+{
+    return (uint32_t)state_freed(state) == state_slots(state) &&
+           atomic_replace_before_fence(word, state, rest);
+}
+
+/* Clears every `stride`th word of a closed slab's bitmap, each once its last bit has arrived. */
+DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t word, uint32_t stride)
+{
+    while (word * 64 < slots) {
+        if (load_before_fence(&bitmap[word]) == bit_range(0, min32(slots - word * 64, 64))) {
+            store_relaxed(&bitmap[word], 0);
+            word += stride;
+        }
+    }
+}
+
+DEVICE_INLINE bool has_freed_slot(uint64_t state, uint32_t size_class)
+{
+    return state_class(state) == size_class && state_freed(state) > 0;
+}
+
+enum filing {
+    LIST,        /* an open slab, in its class's set */
+    RETURN,      /* a drained slab, to the pool */
+    RETURN_WHOLE /* one that a group has freed all at once, so it has no bits and no state, and is
+                    in no set */
+};
+
+/* What filing leaves to do in a few cases. A set is NOT_FOUND if it needs nothing. */
+DEVICE void slab_finish_filing(cuddev_heap *heap, uint32_t page, uint32_t filled_set,
+                               uint32_t emptied_set, uint32_t doubtful_set);
+
+/* A slab keeps its class until it is drained, since a thread that counted too early may still ask.
+ */
+DEVICE_INLINE void slab_file(cuddev_heap *heap, uint32_t page, uint32_t description,
+                             enum filing how)
+{
+    const uint32_t chunk = page / CHUNK_PAGES, size_class = state_class(description);
+    const uint32_t set = how == LIST ? size_class : (uint32_t)POOL_SET;
+    const uint64_t member = bit(page % CHUNK_PAGES);
+    bool emptied = false;
+    if (how == RETURN) {
+        atomic_add_relaxed(page_state(heap, page), 0 - (uint64_t)description);
+        emptied = atomic_and_before_fence(set_members(heap, size_class, chunk), ~member) == member;
+    }
+    if (how != RETURN_WHOLE)
+        fence();
+    const bool filled = atomic_or_after_fence(set_members(heap, set, chunk), member) == 0;
+    /* Another warp may have closed the slab meanwhile, and stale members would slow allocation. */
+    const bool doubtful =
+        how == LIST &&
+        (filled || !has_freed_slot(load_relaxed(page_state(heap, page)), size_class));
+    if (filled || emptied || doubtful)
+        slab_finish_filing(heap, page, filled ? set : NOT_FOUND, emptied ? size_class : NOT_FOUND,
+                           doubtful ? size_class : NOT_FOUND);
+}
+
+/* Frees the slots from `first`, which is not 0, to the end of the slab. */
 DEVICE void slab_free_tail(cuddev_heap *heap, uint32_t size_class, uint32_t page, uint32_t first);
 
 /* A freed slot from any slab in the shard, or NULL. */

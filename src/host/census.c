@@ -2,20 +2,19 @@
 
 static uint64_t *copied_state(struct heap_geometry geometry, struct heap_census copy, uint32_t page)
 {
-    return &copy.states[chunks_for(geometry.page_count) - 1 - page / CHUNK_PAGES]
-                       [page % CHUNK_PAGES];
+    return &copy.states[geometry.page_count - 1 - page];
 }
 
-/* A slab counts the slots that its feed has yet to issue as taken. To the user they are free. */
+/* The slab that a feed is in counts the slots yet to be issued as taken. To the user they are free.
+ */
 static void count_unissued_as_freed(struct heap_geometry geometry, struct heap_census copy,
                                     uint32_t size_class, uint64_t feed)
 {
     const uint32_t grant = feed_grant(feed);
     if (grant_pages(grant) == 0 || grant_page(grant) + grant_pages(grant) > geometry.page_count)
         return;
-    const uint32_t slots = slab_slots(geometry.handle, size_class);
-    for (uint32_t ticket = feed_drawn(feed); ticket < grant_pages(grant) * slots;
-         ticket += slots - ticket % slots)
+    const uint32_t slots = slab_slots(geometry.handle, size_class), ticket = feed_drawn(feed);
+    if (ticket / slots < grant_pages(grant) && ticket % slots != 0)
         *copied_state(geometry, copy, grant_page(grant) + ticket / slots) +=
             (slots - ticket % slots) * ONE_FREED_SLOT;
 }

@@ -7,7 +7,7 @@
 #include <cuddev/heap.h>
 
 struct heap_census {
-    uint64_t (*states)[CHUNK_PAGES]; /* for each chunk, the last first, as they lie in the heap */
+    uint64_t *states; /* for each page, the last first, as they lie in the heap */
     struct heap_shard *shards;
 };
 

@@ -14,6 +14,9 @@ cuddev_status error_report(cuddev_status status, const char *call, const char *f
 /* Returns the status that `result` amounts to, and records nothing if it is cudaSuccess. */
 cuddev_status error_check_cuda(cudaError_t result, const char *call, const char *step);
 
+/* Refuses a program whose struct has grown past the library's. */
+cuddev_status error_check_size(size_t expected, size_t known, const char *call);
+
 CUDDEV_END_DECLS
 
 #endif

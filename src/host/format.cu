@@ -2,6 +2,8 @@
 
 #include "../heap/format.h"
 
+#include <initializer_list>
+
 static __global__ void format_heap(struct heap_geometry geometry)
 {
     const uint32_t chunk = blockIdx.x * blockDim.x + threadIdx.x;
@@ -11,6 +13,12 @@ static __global__ void format_heap(struct heap_geometry geometry)
 
 cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
 {
+    for (const byte_range range : {geometry_bookkeeping(geometry), geometry_ledger(geometry)}) {
+        const cudaError_t error =
+            range.bytes != 0 ? cudaMemsetAsync(range.first, 0, range.bytes, stream) : cudaSuccess;
+        if (error != cudaSuccess)
+            return error;
+    }
     const uint32_t threads = 32;
     const uint32_t blocks = (chunks_for(geometry.page_count) + threads - 1) / threads;
     format_heap<<<blocks, threads, 0, stream>>>(geometry);

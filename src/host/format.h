@@ -8,7 +8,7 @@
 
 CUDDEV_BEGIN_DECLS
 
-/* Queues the kernel that makes the heap empty. The heap's device is current. */
+/* Queues the work that makes the heap empty. The heap's device is current. */
 cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream);
 
 CUDDEV_END_DECLS

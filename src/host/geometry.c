@@ -26,18 +26,33 @@ static uint32_t choose_shard_shift(uint32_t chunks)
     return lowest_bit(shards);
 }
 
-struct heap_geometry geometry_plan(void *memory, size_t bytes)
+struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked)
 {
     const uint32_t page_shift = choose_page_shift(bytes);
-    const uint32_t chunks = chunks_for((uint32_t)(bytes >> page_shift));
+    const size_t page_cost = bit(page_shift) + (checked ? ledger_bytes(bit(page_shift)) : 0);
+    const uint32_t chunks = chunks_for((uint32_t)(bytes / page_cost));
     const uint32_t shard_shift = choose_shard_shift(chunks);
 
     size_t bookkeeping = sizeof(struct heap_root) + (sizeof(struct heap_shard) << shard_shift) +
-                         (size_t)chunks * chunk_record_bytes(page_shift);
+                         (size_t)chunks * CHUNK_PAGES * page_record_bytes(page_shift);
     bookkeeping += (0 - ((uintptr_t)memory + bookkeeping)) & (bit(page_shift) - 1);
 
     return (struct heap_geometry){
-        .handle = heap_handle((char *)memory + bookkeeping, page_shift, shard_shift),
-        .page_count = (uint32_t)((bytes - bookkeeping) >> page_shift),
+        .handle = heap_handle((char *)memory + bookkeeping, page_shift, shard_shift, checked),
+        .page_count = (uint32_t)((bytes - bookkeeping) / page_cost),
     };
+}
+
+struct byte_range geometry_bookkeeping(struct heap_geometry geometry)
+{
+    char *first =
+        (char *)page_record_at(geometry.handle, chunks_for(geometry.page_count) * CHUNK_PAGES - 1);
+    return (struct byte_range){first, (size_t)(heap_base(geometry.handle) - first)};
+}
+
+struct byte_range geometry_ledger(struct heap_geometry geometry)
+{
+    const size_t room = (size_t)geometry.page_count << heap_page_shift(geometry.handle);
+    return (struct byte_range){heap_base(geometry.handle) + room,
+                               heap_is_checked(geometry.handle) ? ledger_bytes(room) : 0};
 }

@@ -38,9 +38,9 @@ static cuddev_status open_heap(cuddev_heap **heap, const struct heap_record *rec
     return CUDDEV_OK;
 }
 
-cuddev_status cuddev_heap_create_versioned(cuddev_heap **heap, size_t bytes, unsigned layout)
+static cuddev_status create(cuddev_heap **heap, size_t bytes, unsigned layout, bool checked,
+                            const char *call)
 {
-    const char *call = "cuddev_heap_create";
     struct heap_record record = {0};
     cuddev_status status = check_request(heap, bytes, layout, call);
     if (status == CUDDEV_OK)
@@ -50,7 +50,7 @@ cuddev_status cuddev_heap_create_versioned(cuddev_heap **heap, size_t bytes, uns
     if (status != CUDDEV_OK)
         return status;
 
-    record.geometry = geometry_plan(record.owned_memory, bytes);
+    record.geometry = geometry_plan(record.owned_memory, bytes, checked);
     status = open_heap(heap, &record, call);
     if (status != CUDDEV_OK)
         (void)cudaFree(record.owned_memory);
@@ -89,10 +89,9 @@ static cuddev_status check_memory(const char *memory, size_t bytes, int *device,
     return CUDDEV_OK;
 }
 
-cuddev_status cuddev_heap_create_in_versioned(cuddev_heap **heap, void *memory, size_t bytes,
-                                              unsigned layout)
+static cuddev_status create_in(cuddev_heap **heap, void *memory, size_t bytes, unsigned layout,
+                               bool checked, const char *call)
 {
-    const char *call = "cuddev_heap_create_in";
     struct heap_record record = {0};
     struct device_visit visit;
     cuddev_status status = check_request(heap, bytes, layout, call);
@@ -103,10 +102,29 @@ cuddev_status cuddev_heap_create_in_versioned(cuddev_heap **heap, void *memory, 
     if (status != CUDDEV_OK)
         return status;
 
-    record.geometry = geometry_plan(memory, bytes);
+    record.geometry = geometry_plan(memory, bytes, checked);
     status = open_heap(heap, &record, call);
     device_leave(&visit);
     return status;
+}
+
+cuddev_status cuddev_heap_create_versioned(cuddev_heap **heap, size_t bytes, unsigned layout)
+{
+    return create(heap, bytes, layout, false, "cuddev_heap_create");
+}
+
+cuddev_status cuddev_heap_create_in_versioned(cuddev_heap **heap, void *memory, size_t bytes,
+                                              unsigned layout)
+{
+    return create_in(heap, memory, bytes, layout, false, "cuddev_heap_create_in");
+}
+
+cuddev_status cuddev_heap_create_checked_versioned(cuddev_heap **heap, void *memory, size_t bytes,
+                                                   unsigned layout)
+{
+    const char *call = "cuddev_heap_create_checked";
+    return memory == NULL ? create(heap, bytes, layout, true, call)
+                          : create_in(heap, memory, bytes, layout, true, call);
 }
 
 cuddev_status cuddev_heap_reset(cuddev_heap *heap, cuddev_stream stream)

@@ -9,9 +9,9 @@ static cuddev_status take_census(struct heap_geometry geometry, cudaStream_t str
                                  cuddev_heap_stats *stats, const char *call)
 {
     cuddev_heap *heap = geometry.handle;
-    const uint32_t chunks = chunks_for(geometry.page_count);
+    const uint32_t pages = geometry.page_count;
     const uint32_t shards = heap_shard_count(heap);
-    const struct heap_census copy = {.states = malloc(chunks * sizeof *copy.states),
+    const struct heap_census copy = {.states = malloc(pages * sizeof *copy.states),
                                      .shards = malloc(shards * sizeof *copy.shards)};
     cuddev_status status;
     if (copy.states == NULL || copy.shards == NULL) {
@@ -20,8 +20,8 @@ static cuddev_status take_census(struct heap_geometry geometry, cudaStream_t str
     }
 
     cudaError_t result =
-        cudaMemcpy2DAsync(copy.states, sizeof *copy.states, heap_chunk_at(heap, chunks - 1)->states,
-                          chunk_record_bytes(heap_page_shift(heap)), sizeof *copy.states, chunks,
+        cudaMemcpy2DAsync(copy.states, sizeof *copy.states, page_state(heap, pages - 1),
+                          page_record_bytes(heap_page_shift(heap)), sizeof *copy.states, pages,
                           cudaMemcpyDefault, stream);
     if (result == cudaSuccess)
         result = cudaMemcpyAsync(copy.shards, heap_shard_at(heap, shards - 1),
@@ -43,15 +43,12 @@ cuddev_status cuddev_heap_get_stats_sized(cuddev_heap *heap, cuddev_heap_stats *
     const char *call = "cuddev_heap_get_stats";
     if (stats == NULL)
         return error_report(CUDDEV_ERROR_INVALID_ARGUMENT, call, "stats is NULL");
-    if (stats_size > sizeof *stats)
-        return error_report(CUDDEV_ERROR_VERSION, call,
-                            "the program expects %zu bytes of statistics, but libcuddev %s has "
-                            "%zu: install a newer libcuddev",
-                            stats_size, cuddev_version(), sizeof *stats);
 
     struct heap_record record;
     struct device_visit visit;
-    cuddev_status status = device_enter_heap(&visit, heap, &record, call);
+    cuddev_status status = error_check_size(stats_size, sizeof *stats, call);
+    if (status == CUDDEV_OK)
+        status = device_enter_heap(&visit, heap, &record, call);
     if (status != CUDDEV_OK)
         return status;
     cuddev_heap_stats counted = {0};

@@ -32,6 +32,8 @@ const char *cuddev_strerror(cuddev_status status)
         return "the number is out of range";
     case CUDDEV_ERROR_NO_ROOM:
         return "the buffer is too small";
+    case CUDDEV_ERROR_HEAP_FAULT:
+        return "the heap was misused";
     }
     return "unknown status";
 }
@@ -83,4 +85,14 @@ cuddev_status error_check_cuda(cudaError_t result, const char *call, const char 
     const cuddev_status status = status_of(result);
     return error_report(status, call, "%s (%s: %s)", cuddev_strerror(status), step,
                         cudaGetErrorString(result));
+}
+
+cuddev_status error_check_size(size_t expected, size_t known, const char *call)
+{
+    if (expected <= known)
+        return CUDDEV_OK;
+    return error_report(CUDDEV_ERROR_VERSION, call,
+                        "the program expects %zu bytes of results, but libcuddev %s has %zu: "
+                        "install a newer libcuddev",
+                        expected, cuddev_version(), known);
 }

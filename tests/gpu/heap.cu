@@ -3,6 +3,7 @@
 #include "../support/heap-checks.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 namespace
@@ -267,9 +268,66 @@ void a_heap_keeps_its_device()
     CHECK(current == 0);
 }
 
-bool failed_with(cuddev_status status, cuddev_status expected, const char *words)
+__global__ void fill_mixed(cuddev_heap *heap, unsigned long long *asked)
 {
-    return status == expected && std::string(cuddev_last_error()).find(words) != std::string::npos;
+    uint64_t random = thread_index();
+    for (size_t bytes;
+         cuddev_malloc(heap, bytes = (next_random(&random) % 256 + 1) * size_t(16)) != nullptr;)
+        atomicAdd(asked, bytes);
+}
+
+void mixed_sizes_fill_the_heap()
+{
+    const test_heap heap(1024 * mebibyte);
+    const device_vector<unsigned long long> asked(1);
+    fill_mixed<<<1024, block_threads>>>(heap.get(), asked.data());
+    CHECK_KERNELS();
+    CHECK(asked.read()[0] > 1024 * mebibyte / 100 * 85);
+}
+
+// Four streams work at once, and each round hands their blocks to the next. SOAK_OPERATIONS sets
+// the length.
+__global__ void soak_steps(cuddev_heap *heap, held_block *held, workload load, uint32_t steps,
+                           uint32_t round)
+{
+    const uint32_t slot = (thread_index() + round * 7919) % load.threads;
+    uint64_t random = (uint64_t(round) << 8 | load.size_bits) << 24 | slot;
+    held_block mine = held[slot];
+    for (uint32_t step = 0; step < steps; step++)
+        report(random_step(heap, &mine, &random, load.size_bits, load.may_fail));
+    held[slot] = mine;
+}
+
+void a_soak_loses_nothing()
+{
+    const char *setting = std::getenv("SOAK_OPERATIONS");
+    const double wanted = setting != nullptr ? std::strtod(setting, nullptr) : 1e8;
+    const workload loads[] = {
+        {1U << 17, 6, false}, {1U << 16, 9, false}, {1U << 13, 14, false}, {1U << 9, 22, false}};
+    const uint32_t steps[] = {400, 150, 30, 4}, streams = 4, most_threads = loads[0].threads;
+    need_free_memory(4200 * mebibyte);
+    const test_heap heap(4096 * mebibyte);
+    const device_vector<held_block> held(size_t(streams) * most_threads);
+    cudaStream_t queues[streams];
+    for (cudaStream_t &queue : queues)
+        CHECK_CUDA(cudaStreamCreate(&queue));
+    uint64_t done = 0;
+    for (uint32_t round = 0; double(done) < wanted; round++) {
+        for (uint32_t kind = 0; kind < streams; kind++) {
+            soak_steps<<<loads[kind].threads / block_threads, block_threads, 0,
+                         queues[(kind + round) % streams]>>>(
+                heap.get(), held.data() + size_t(kind) * most_threads, loads[kind], steps[kind],
+                round);
+            done += uint64_t(loads[kind].threads) * steps[kind];
+        }
+        CHECK_KERNELS();
+    }
+    std::printf("# %.4g operations\n", double(done));
+    release_all<<<streams * most_threads / block_threads, block_threads>>>(heap.get(), heap.get(),
+                                                                           held.data());
+    expect_empty(heap);
+    for (cudaStream_t queue : queues)
+        CHECK_CUDA(cudaStreamDestroy(queue));
 }
 
 void host_failures_are_named_and_harmless()
@@ -304,6 +362,8 @@ int main(int argc, char **argv)
                              GPU_TEST(a_heap_can_pass_64_gibibytes),
                              GPU_TEST(memory_moves_between_size_classes),
                              GPU_TEST(scattered_free_slots_are_reused),
+                             GPU_TEST(mixed_sizes_fill_the_heap),
+                             GPU_TEST(a_soak_loses_nothing),
                              GPU_TEST(the_host_can_copy_a_block),
                              GPU_TEST(reset_is_ordered_on_its_stream_and_can_be_captured),
                              GPU_TEST(a_heap_stays_inside_the_callers_memory),

@@ -19,18 +19,22 @@ static void each_size_gets_the_smallest_class_that_holds_it(void **state)
     }
 }
 
-static void check_plan(char *memory, size_t bytes)
+static void check_plan(char *memory, size_t bytes, bool checked)
 {
-    const struct heap_geometry plan = geometry_plan(memory, bytes);
+    const struct heap_geometry plan = geometry_plan(memory, bytes, checked);
     const uint32_t chunks = chunks_for(plan.page_count);
-    assert_true(heap_is_ours(plan.handle));
+    assert_true(checked ? heap_is_checked(plan.handle) : heap_is_plain(plan.handle));
+    assert_true(geometry_ledger(plan).first + geometry_ledger(plan).bytes <= memory + bytes);
     assert_int_equal((uintptr_t)heap_base(plan.handle) % heap_page_bytes(plan.handle), 0);
-    assert_true((char *)heap_chunk_at(plan.handle, chunks - 1) >= memory);
+    assert_true(geometry_bookkeeping(plan).first >= memory);
+    assert_true(geometry_bookkeeping(plan).bytes >
+                (size_t)plan.page_count * page_record_bytes(heap_page_shift(plan.handle)));
     assert_true(page_address(plan.handle, plan.page_count) <= memory + bytes);
     assert_in_range(chunks, heap_shard_count(plan.handle),
                     heap_shard_count(plan.handle) * SHARD_ROWS);
     assert_true(plan.page_count <= GRANT_PAGE_MASK);
-    assert_true((size_t)plan.page_count * heap_page_bytes(plan.handle) > bytes / 100 * 98);
+    assert_true((size_t)plan.page_count * heap_page_bytes(plan.handle) >
+                bytes / 100 * (checked ? 96 : 98));
 }
 
 static void every_heap_size_fits_its_memory(void **state)
@@ -41,9 +45,9 @@ static void every_heap_size_fits_its_memory(void **state)
     if (memory == MAP_FAILED)
         skip();
     for (size_t bytes = CUDDEV_HEAP_MIN_BYTES; bytes < CUDDEV_HEAP_MAX_BYTES; bytes += bytes / 97)
-        check_plan(memory + bytes % 65536, bytes);
+        check_plan(memory + bytes % 65536, bytes, bytes % 2 != 0);
     for (size_t bytes = CUDDEV_HEAP_MIN_BYTES; bytes <= CUDDEV_HEAP_MAX_BYTES; bytes *= 2)
-        check_plan(memory, bytes);
+        check_plan(memory, bytes, false);
     munmap(memory, reserved);
 }
 

@@ -25,12 +25,15 @@ struct fixture {
 };
 
 /* The heap ends where the allocation does, and starts unaligned on bytes that are not zero. */
-static struct fixture *fixture_create(size_t bytes)
+static struct fixture *fixture_create_as(size_t bytes, bool checked)
 {
     struct fixture *fixture = calloc(1, sizeof *fixture);
     fixture->memory = malloc(bytes + 3);
     memset(fixture->memory, 0xa5, bytes / 64);
-    fixture->geometry = geometry_plan(fixture->memory + 3, bytes);
+    fixture->geometry = geometry_plan(fixture->memory + 3, bytes, checked);
+    memset(geometry_bookkeeping(fixture->geometry).first, 0,
+           geometry_bookkeeping(fixture->geometry).bytes);
+    memset(geometry_ledger(fixture->geometry).first, 0, geometry_ledger(fixture->geometry).bytes);
     for (uint32_t chunk = 0; chunk < chunks_for(fixture->geometry.page_count); chunk++)
         format_part(fixture->geometry.handle, fixture->geometry.page_count, chunk);
     fixture->capacity =
@@ -38,15 +41,19 @@ static struct fixture *fixture_create(size_t bytes)
     return fixture;
 }
 
+static struct fixture *fixture_create(size_t bytes)
+{
+    return fixture_create_as(bytes, false);
+}
+
 static cuddev_heap_stats stats_of(const struct fixture *fixture)
 {
     cuddev_heap *heap = fixture->geometry.handle;
-    const uint32_t chunks = chunks_for(fixture->geometry.page_count);
-    const struct heap_census copy = {.states = malloc(chunks * sizeof *copy.states),
+    const uint32_t pages = fixture->geometry.page_count;
+    const struct heap_census copy = {.states = malloc(pages * sizeof *copy.states),
                                      .shards = heap_shard_at(heap, heap_shard_count(heap) - 1)};
-    for (uint32_t chunk = 0; chunk < chunks; chunk++)
-        memcpy(copy.states[chunks - 1 - chunk], heap_chunk_at(heap, chunk)->states,
-               sizeof *copy.states);
+    for (uint32_t page = 0; page < pages; page++)
+        copy.states[pages - 1 - page] = *page_state(heap, page);
     const cuddev_heap_stats stats = census_count(fixture->geometry, copy);
     free(copy.states);
     return stats;
@@ -94,7 +101,7 @@ static int warp_steps(void *argument, uint32_t thread)
         struct held_block *held = &fixture->held[thread][step * 7 % HELD_BY_EACH];
         if (held->block != NULL && !is_stamped(held->block, held->bytes, held->bytes, held->owner))
             line = __LINE__;
-        model_branch(held->block == NULL ? 0 : held->bytes <= heap_page_bytes(heap) / 2 ? 1 : 2);
+        model_branch(held->block != NULL);
         cuddev_free(heap, held->block);
 
         held->bytes = sizes[(step % 2 == 0 ? step / 2 : next_random(&random)) % 8];
@@ -157,6 +164,31 @@ static void lanes_allocate_and_free_together(void **state)
     (void)state;
     stress(warp_steps, MODEL_MAX_LANES, MEBIBYTE, 0, true);
     stress(warp_steps, MODEL_MAX_LANES, 128 * MEBIBYTE, 0, false);
+}
+
+/* Slabs of two to four slots open and close all the time, while others still draw from them. */
+static int churn(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    uint64_t random = thread;
+    for (uint32_t round = 0; round < 10000; round++) {
+        const size_t bytes = 1024 << next_random(&random) % 2;
+        uint64_t *block = cuddev_malloc(fixture->geometry.handle, bytes);
+        EXPECT(block != NULL);
+        *block = random;
+        model_preempt();
+        EXPECT(*block == random);
+        cuddev_free(fixture->geometry.handle, block);
+    }
+    return 0;
+}
+
+static void slabs_can_close_as_soon_as_they_open(void **state)
+{
+    (void)state;
+    struct fixture *fixture = fixture_create(MEBIBYTE);
+    assert_int_equal(model_launch(churn, fixture, 8, 1), 0);
+    expect_empty_and_destroy(fixture);
 }
 
 static int fill(void *argument, uint32_t thread)
@@ -267,15 +299,66 @@ static void a_failing_realloc_starves_nobody(void **state)
     free(fixture);
 }
 
+static int misuse(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    cuddev_heap *heap = fixture->geometry.handle;
+    commit_fault(heap, (cuddev_heap_fault)fixture->launch, fixture->size_bits, fixture->fill_bytes,
+                 &fixture->chains[thread]);
+    return 0;
+}
+
+static void checked_mode_names_each_fault(void **state)
+{
+    (void)state;
+    for (uint32_t fault = CUDDEV_FAULT_DOUBLE_FREE; fault <= CUDDEV_FAULT_OVERRUN; fault++) {
+        for (size_t bytes = 0; bytes < 100000; bytes = bytes * 3 + 1) {
+            for (uint32_t way = 0; way < WAYS_TO_FAULT; way++) {
+                struct fixture *fixture = fixture_create_as(MEBIBYTE, true);
+                const struct heap_root *root = heap_root_of(fixture->geometry.handle);
+                fixture->launch = fault;
+                fixture->size_bits = way;
+                fixture->fill_bytes = bytes;
+                model_launch(misuse, fixture, 1, 1);
+                assert_int_equal(root->faults, 1);
+                assert_int_equal(root->fault_kind, fault);
+                assert_int_equal(root->fault_block, (uintptr_t)fixture->chains[0]);
+                assert_int_equal(stats_of(fixture).live_blocks, 0);
+                free(fixture->memory);
+                free(fixture);
+            }
+        }
+    }
+}
+
+static void checked_mode_finds_no_fault_in_sound_use(void **state)
+{
+    (void)state;
+    struct fixture *fixture = fixture_create_as(2 * MEBIBYTE, true);
+    fixture->threads = 8;
+    fixture->size_bits = 16;
+    fixture->may_fail = true;
+    for (; fixture->launch < 3; fixture->launch++)
+        assert_int_equal(model_launch(random_steps, fixture, fixture->threads, 1), 0);
+    assert_int_equal(model_launch(release_all, fixture, fixture->threads, 1), 0);
+    assert_int_equal(heap_root_of(fixture->geometry.handle)->faults, 0);
+    assert_int_equal(stats_of(fixture).largest_free_bytes, fixture->capacity);
+    free(fixture->memory);
+    free(fixture);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roomy_heaps_never_refuse),
         cmocka_unit_test(full_heaps_refuse_and_recover),
         cmocka_unit_test(lanes_allocate_and_free_together),
+        cmocka_unit_test(slabs_can_close_as_soon_as_they_open),
         cmocka_unit_test(memory_is_reused_within_and_between_classes),
         cmocka_unit_test(survivors_do_not_pin_the_heap),
         cmocka_unit_test(a_failing_realloc_starves_nobody),
+        cmocka_unit_test(checked_mode_names_each_fault),
+        cmocka_unit_test(checked_mode_finds_no_fault_in_sound_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

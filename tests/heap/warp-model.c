@@ -20,6 +20,7 @@ struct lane {
     struct lane *warp;
     uint32_t thread, index, count, active;
     uint64_t noise;
+    bool crowded;
     model_kernel *kernel;
     void *argument;
     int result;
@@ -106,13 +107,24 @@ uint32_t multiprocessor_id(void)
     return self->thread / self->count;
 }
 
-/* It is called between a read and the atomic that relies on it: a good place to lose the CPU. */
+uint64_t thread_identity(void)
+{
+    return self->thread;
+}
+
 uint32_t thread_noise(void)
 {
     self->noise = self->noise * 6364136223846793005ULL + 1;
-    if (self->noise >> 61 == 0)
-        sched_yield();
     return (uint32_t)(self->noise >> 36);
+}
+
+/* A long stall is what lets a whole slab's life pass between two steps of one thread. */
+void model_preempt(void)
+{
+    const uint32_t noise = thread_noise();
+    for (uint32_t turns = noise % 256 == 0 ? 40 : noise % 8 == 0; turns != 0 && self->crowded;
+         turns--)
+        sched_yield();
 }
 
 void thread_pause(uint32_t nanoseconds)
@@ -145,6 +157,7 @@ int model_launch(model_kernel *kernel, void *argument, uint32_t warps, uint32_t 
                                     .count = lanes,
                                     .active = 1U << thread % lanes,
                                     .noise = thread,
+                                    .crowded = count > 1,
                                     .kernel = kernel,
                                     .argument = argument};
     for (uint32_t thread = 0; thread < count; thread++)

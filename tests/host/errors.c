@@ -30,6 +30,9 @@ static void bad_arguments_are_named(void **state)
     expect_failure(cuddev_heap_destroy(foreign), invalid, "is not a heap");
     expect_failure(cuddev_heap_get_stats(foreign, &stats, NULL), invalid, "is not a heap");
     expect_failure(cuddev_heap_get_stats(foreign, NULL, NULL), invalid, "stats is NULL");
+    expect_failure(cuddev_heap_create_checked(&heap, NULL, 1), invalid,
+                   "cuddev_heap_create_checked: a heap has");
+    expect_failure(cuddev_heap_check(foreign, NULL, NULL), invalid, "is not a heap");
     assert_int_equal(cuddev_heap_destroy(NULL), CUDDEV_OK);
 }
 
@@ -76,7 +79,7 @@ static void the_last_error_belongs_to_its_thread(void **state)
 static void every_status_has_its_own_text(void **state)
 {
     (void)state;
-    for (int status = CUDDEV_OK; status <= CUDDEV_ERROR_NO_ROOM; status++)
+    for (int status = CUDDEV_OK; status <= CUDDEV_ERROR_HEAP_FAULT; status++)
         for (int other = -1; other < status; other++)
             assert_string_not_equal(cuddev_strerror((cuddev_status)status),
                                     cuddev_strerror((cuddev_status)other));

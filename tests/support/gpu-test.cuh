@@ -87,6 +87,9 @@ template <class T> class device_vector
     size_t count;
 };
 
+struct checked_mode {
+};
+
 class test_heap
 {
   public:
@@ -104,6 +107,10 @@ class test_heap
     {
         cuddev_heap_destroy(heap);
     }
+    test_heap(size_t bytes, checked_mode)
+    {
+        CHECK_OK(cuddev_heap_create_checked(&heap, nullptr, bytes));
+    }
     cuddev_heap *get() const
     {
         return heap;
@@ -118,6 +125,11 @@ class test_heap
   private:
     cuddev_heap *heap = nullptr;
 };
+
+inline bool failed_with(cuddev_status status, cuddev_status expected, const char *words)
+{
+    return status == expected && std::string(cuddev_last_error()).find(words) != std::string::npos;
+}
 
 inline void need_free_memory(size_t bytes)
 {

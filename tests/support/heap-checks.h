@@ -201,6 +201,25 @@ THREAD_CODE int check_resizing_in_place(cuddev_heap *heap, size_t capacity)
     return 0;
 }
 
+enum { WAYS_TO_FAULT = 3 };
+
+/* Commits one fault in a checked heap, says with which pointer, and leaves no block live. */
+THREAD_CODE void commit_fault(cuddev_heap *heap, cuddev_heap_fault fault, uint32_t way,
+                              size_t bytes, void **pointer)
+{
+    char *block =
+        (char *)(way == 1 ? cuddev_aligned_alloc(heap, 256, bytes) : cuddev_calloc(heap, 1, bytes));
+    char *strangers[WAYS_TO_FAULT] = {block + 16, block + 1, (char *)pointer};
+    *pointer = fault == CUDDEV_FAULT_FOREIGN_POINTER ? strangers[way] : block;
+    /* The first byte past the end, the last that is sure to be guarded, or all up to the size. */
+    for (size_t past = way == 1 ? 7 : 0;
+         fault == CUDDEV_FAULT_OVERRUN && past <= (way == 2 ? 15 : way * 7); past++)
+        block[bytes + past] = 0;
+    if (fault != CUDDEV_FAULT_OVERRUN)
+        cuddev_free(heap, block);
+    cuddev_free(heap, way == 1 ? cuddev_realloc(heap, *pointer, bytes + 100) : *pointer);
+}
+
 /* Needs an empty heap, and leaves it empty. */
 THREAD_CODE int check_edge_cases(cuddev_heap *heap, size_t capacity)
 {

@@ -1,0 +1,183 @@
+// Builds adjacency lists as the first example does, for 10^8 edges, beside the way that needs no
+// heap.
+//
+//     graph [--skip-cuda-malloc]
+#include "allocators.cuh"
+#include "blocks.cuh"
+
+namespace
+{
+
+constexpr uint32_t edge_count = 100000000, vertex_count = 1U << 22;
+
+struct edge {
+    uint32_t from, to;
+};
+
+struct link_node {
+    link_node *next;
+    uint32_t to;
+};
+
+struct vertex {
+    link_node *incoming;
+    uint32_t *neighbours;
+    uint32_t degree;
+};
+
+// The degree falls with the square root of the rank: a power law with exponent 3.
+__global__ void make_edges(edge *edges, unsigned long long *sums)
+{
+    if (thread_index() >= edge_count)
+        return;
+    const double share = scramble(thread_index()) / 4294967296.0;
+    const edge made = {uint32_t(share * share * vertex_count),
+                       scramble(~thread_index()) % vertex_count};
+    edges[thread_index()] = made;
+    atomicAdd(&sums[made.from], scramble(made.to) + 1ULL);
+}
+
+template <class Allocator>
+__global__ void link_edges(Allocator allocator, const edge *edges, vertex *vertices)
+{
+    if (thread_index() >= edge_count)
+        return;
+    auto *node = static_cast<link_node *>(allocator.allocate(sizeof(link_node)));
+    if (node == nullptr)
+        return;
+    const edge mine = edges[thread_index()];
+    auto *head = reinterpret_cast<unsigned long long *>(&vertices[mine.from].incoming);
+    const unsigned long long before = atomicExch(head, reinterpret_cast<unsigned long long>(node));
+    *node = {reinterpret_cast<link_node *>(before), mine.to}; // NOLINT(performance-no-int-to-ptr)
+}
+
+template <class Allocator> __global__ void pack_lists(Allocator allocator, vertex *vertices)
+{
+    vertex self = vertices[thread_index()];
+    for (uint32_t bytes = 0; self.incoming != nullptr;) {
+        if (self.degree * sizeof(uint32_t) == bytes) {
+            const uint32_t held = bytes;
+            bytes = bytes == 0 ? 16 : bytes * 2;
+            self.neighbours =
+                static_cast<uint32_t *>(grow(allocator, self.neighbours, held, bytes));
+            if (self.neighbours == nullptr)
+                return;
+        }
+        link_node *node = self.incoming;
+        self.neighbours[self.degree++] = node->to;
+        self.incoming = node->next;
+        allocator.release(node);
+    }
+    vertices[thread_index()] = self;
+}
+
+__global__ void count_degrees(const edge *edges, vertex *vertices)
+{
+    if (thread_index() < edge_count)
+        atomicAdd(&vertices[edges[thread_index()].from].degree, 1);
+}
+
+// The order of the lists does not matter, so an addition for each vertex stands in for a scan.
+__global__ void place_lists(vertex *vertices, uint32_t *all, uint32_t *used)
+{
+    vertex &self = vertices[thread_index()];
+    self.neighbours = all + atomicAdd(used, self.degree);
+    self.degree = 0;
+}
+
+__global__ void fill_lists(const edge *edges, vertex *vertices)
+{
+    if (thread_index() >= edge_count)
+        return;
+    const edge mine = edges[thread_index()];
+    vertices[mine.from].neighbours[atomicAdd(&vertices[mine.from].degree, 1)] = mine.to;
+}
+
+__global__ void check_lists(const vertex *vertices, const unsigned long long *sums,
+                            uint32_t *faults)
+{
+    const vertex self = vertices[thread_index()];
+    unsigned long long sum = 0;
+    for (uint32_t index = 0; index < self.degree; index++)
+        sum += scramble(self.neighbours[index]) + 1ULL;
+    if (sum != sums[thread_index()])
+        atomicAdd(faults, 1);
+}
+
+template <class Allocator>
+__global__ void release_lists(Allocator allocator, const vertex *vertices)
+{
+    allocator.release(vertices[thread_index()].neighbours);
+}
+
+struct graph {
+    device_array<edge> edges{edge_count};
+    device_array<unsigned long long> sums{vertex_count};
+
+    template <class First, class Second>
+    void measure(const char *name, const vertex *vertices, const First &first,
+                 const Second &second) const
+    {
+        const device_array<uint32_t> faults(1);
+        const double one = seconds_on_device(first) * 1000, two = seconds_on_device(second) * 1000;
+        check_lists<<<grid_for(vertex_count), block_threads>>>(vertices, sums.get(), faults.get());
+        if (faults.read() != 0)
+            stop("a list is wrong");
+        std::printf("| %s | %.1f | %.1f | %.1f |\n", name, one, two, one + two);
+        std::fflush(stdout);
+    }
+
+    template <class Allocator> void measure_with() const
+    {
+        const device_array<vertex> vertices(vertex_count);
+        Allocator allocator;
+        allocator.create(2 * heap_bytes);
+        registers_of(link_edges<Allocator>);
+        registers_of(pack_lists<Allocator>);
+        measure(
+            Allocator::name(), vertices.get(),
+            [&] {
+                link_edges<<<grid_for(edge_count), block_threads>>>(allocator, edges.get(),
+                                                                    vertices.get());
+            },
+            [&] {
+                pack_lists<<<grid_for(vertex_count), block_threads>>>(allocator, vertices.get());
+            });
+        release_lists<<<grid_for(vertex_count), block_threads>>>(allocator, vertices.get());
+        allocator.destroy();
+    }
+
+    void measure_two_passes() const
+    {
+        const device_array<vertex> vertices(vertex_count);
+        const device_array<uint32_t> all(edge_count), used(1);
+        registers_of(count_degrees);
+        registers_of(place_lists);
+        registers_of(fill_lists);
+        measure(
+            "Count, then fill", vertices.get(),
+            [&] {
+                count_degrees<<<grid_for(edge_count), block_threads>>>(edges.get(), vertices.get());
+                place_lists<<<grid_for(vertex_count), block_threads>>>(vertices.get(), all.get(),
+                                                                       used.get());
+            },
+            [&] {
+                fill_lists<<<grid_for(edge_count), block_threads>>>(edges.get(), vertices.get());
+            });
+    }
+};
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    if (!announce_gpu())
+        return 0;
+    const graph input;
+    make_edges<<<grid_for(edge_count), block_threads>>>(input.edges.get(), input.sums.get());
+    std::puts("Milliseconds\n\n| | First pass | Second pass | Both |\n|---|---|---|---|");
+    input.measure_with<cuddev_allocator>();
+    input.measure_two_passes();
+    if (argc < 2 || std::string(argv[1]) != "--skip-cuda-malloc")
+        input.measure_with<cuda_allocator>();
+}
