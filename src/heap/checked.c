@@ -50,7 +50,7 @@ DEVICE_COLD bool strike_out(cuddev_heap *heap, const void *block)
 
 DEVICE_COLD void release(cuddev_heap *heap, void *block)
 {
-    free_together(heap, block, warp_active());
+    block_free(heap, block);
 }
 
 DEVICE void *checked_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)

@@ -64,16 +64,17 @@ DEVICE void feed_recall_all(cuddev_heap *heap)
 
 /*
  * New slabs are faster than freed slots, but a few survivors in each would pin the whole heap. So a
- * class may leave about one page in 128 partly used before it must reuse them.
+ * class may leave about one page in 40 partly used before it must reuse them. One row stands for
+ * all.
  */
 DEVICE_COLD bool must_reuse(cuddev_heap *heap, uint32_t size_class, uint32_t shard, uint64_t rows)
 {
-    const uint32_t allowed = heap_shard_count(heap) > 1 ? 8 : 1;
-    uint32_t listed = 0;
-    for (; rows != 0 && listed <= allowed; rows &= rows - 1)
-        listed += count_bits(load_relaxed(
-            set_members(heap, size_class, heap_chunk_in(heap, shard, lowest_bit(rows)))));
-    return listed > allowed;
+    const uint32_t allowed = heap_shard_count(heap) > 1 ? 24 : 1;
+    const uint32_t chunk = heap_chunk_in(heap, shard, random_bit(rows, thread_noise()));
+    /* A slab that closed just as it was being listed stays in the set. */
+    const uint64_t listed = load_relaxed(set_members(heap, size_class, chunk)) &
+                            ~load_relaxed(set_members(heap, POOL_SET, chunk));
+    return count_bits(listed) * count_bits(rows) > allowed;
 }
 
 DEVICE_INLINE uint32_t pages_to_grant(const cuddev_heap *heap, uint32_t slots, uint32_t spent,

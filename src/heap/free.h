@@ -59,9 +59,10 @@ DEVICE_INLINE void finish_free(cuddev_heap *heap, void *block, uint64_t state, u
 DEVICE void finish_unusual_free(cuddev_heap *heap, void *block, uint64_t state, uint32_t lanes,
                                 uint32_t group);
 
-DEVICE_INLINE void free_together(cuddev_heap *heap, void *block, uint32_t lanes)
+DEVICE_INLINE void block_free(cuddev_heap *heap, void *block)
 {
     uint64_t *word = page_state(heap, page_holding(heap, block));
+    const uint32_t lanes = warp_active();
     const uint32_t group = warp_match(lanes, (uintptr_t)word);
     const uint64_t added = count_bits(group) * ONE_FREED_SLOT;
     uint64_t state = 0;
@@ -75,16 +76,6 @@ DEVICE_INLINE void free_together(cuddev_heap *heap, void *block, uint32_t lanes)
         finish_free(heap, block, state, lanes, group);
     else
         finish_unusual_free(heap, block, state, lanes, group);
-}
-
-/* With a constant mask, the lanes need not compare their masks at each exchange. */
-DEVICE_INLINE void block_free(cuddev_heap *heap, void *block)
-{
-    const uint32_t lanes = warp_active();
-    if (lanes == WHOLE_WARP)
-        free_together(heap, block, WHOLE_WARP);
-    else
-        free_together(heap, block, lanes);
 }
 
 #endif

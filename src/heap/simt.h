@@ -13,8 +13,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define WHOLE_WARP UINT32_MAX
-
 #ifdef __CUDACC__
 
 /* The tag keeps these names apart from a user's, and lets `cuddev import` tell our modules. */

@@ -13,6 +13,11 @@ DEVICE void slab_open_with_bitmap(cuddev_heap *heap, uint32_t size_class, uint32
     atomic_add(page_state(heap, page), slab_state(heap, size_class));
 }
 
+DEVICE_INLINE bool has_freed_slot(uint64_t state, uint32_t size_class)
+{
+    return state_class(state) == size_class && state_freed(state) > 0;
+}
+
 /* Takes a page out of its class's set, by the rule in set.h: clear, then look again. */
 DEVICE_COLD void unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
 {
@@ -28,16 +33,13 @@ DEVICE_COLD void unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
 }
 
 DEVICE void slab_finish_filing(cuddev_heap *heap, uint32_t page, uint32_t filled_set,
-                               uint32_t emptied_set, uint32_t doubtful_set)
+                               uint32_t emptied_set)
 {
     const uint32_t chunk = page / CHUNK_PAGES;
     if (filled_set != NOT_FOUND)
         set_list_row(heap, filled_set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
     if (emptied_set != NOT_FOUND)
         set_prune(heap, emptied_set, chunk);
-    if (doubtful_set != NOT_FOUND &&
-        !has_freed_slot(load_relaxed(page_state(heap, page)), doubtful_set))
-        unlist(heap, doubtful_set, page);
 }
 
 /* For one thread, whose slots have their bits. The page may be anything if this undoes a mistake.

@@ -78,11 +78,6 @@ DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t word, u
     }
 }
 
-DEVICE_INLINE bool has_freed_slot(uint64_t state, uint32_t size_class)
-{
-    return state_class(state) == size_class && state_freed(state) > 0;
-}
-
 enum filing {
     LIST,        /* an open slab, in its class's set */
     RETURN,      /* a drained slab, to the pool */
@@ -92,7 +87,7 @@ enum filing {
 
 /* What filing leaves to do in a few cases. A set is NOT_FOUND if it needs nothing. */
 DEVICE void slab_finish_filing(cuddev_heap *heap, uint32_t page, uint32_t filled_set,
-                               uint32_t emptied_set, uint32_t doubtful_set);
+                               uint32_t emptied_set);
 
 /* A slab keeps its class until it is drained, since a thread that counted too early may still ask.
  */
@@ -110,13 +105,8 @@ DEVICE_INLINE void slab_file(cuddev_heap *heap, uint32_t page, uint32_t descript
     if (how != RETURN_WHOLE)
         fence();
     const bool filled = atomic_or_after_fence(set_members(heap, set, chunk), member) == 0;
-    /* Another warp may have closed the slab meanwhile, and stale members would slow allocation. */
-    const bool doubtful =
-        how == LIST &&
-        (filled || !has_freed_slot(load_relaxed(page_state(heap, page)), size_class));
-    if (filled || emptied || doubtful)
-        slab_finish_filing(heap, page, filled ? set : NOT_FOUND, emptied ? size_class : NOT_FOUND,
-                           doubtful ? size_class : NOT_FOUND);
+    if (filled || emptied)
+        slab_finish_filing(heap, page, filled ? set : NOT_FOUND, emptied ? size_class : NOT_FOUND);
 }
 
 /* Frees the slots from `first`, which is not 0, to the end of the slab. */

@@ -12,7 +12,7 @@ build() {
     copy_sources
     mkdir build
     (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real --disable-tools \
-        NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER")
+        NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER") || fail "configure failed"
     make_here -j4
     make_here >idle.log
     expect_no_text 'NVCC|CCLD' idle.log
@@ -59,7 +59,7 @@ check "device code is rebuilt when a header changes, and only then" header_depen
 
 reconfigured() {
     (cd build && ../source/configure --with-cuda-arch=90-real NVCC="$TEST_NVCC" \
-        NVCCFLAGS="$CUDA_HOST_COMPILER" CPPFLAGS="-I$PWD/../old -DTEXT='\"a, b\"'")
+        NVCCFLAGS="$CUDA_HOST_COMPILER" CPPFLAGS="-I$PWD/../old -DPAIR=a,b") || fail "configure failed"
     make_here libcuddev_device.a >again.log
     expect_text 'NVCC +src/heap/pool.rdc.o' again.log
 }
