@@ -1,7 +1,7 @@
 // Builds adjacency lists as the first example does, for 10^8 edges, beside the way that needs no
 // heap.
 //
-//     graph [--skip-cuda-malloc]
+// CUDA's malloc takes very long, and so runs only with --with-cuda-malloc.
 #include "allocators.cuh"
 #include "blocks.cuh"
 
@@ -37,6 +37,7 @@ __global__ void make_edges(edge *edges, unsigned long long *sums)
     atomicAdd(&sums[made.from], scramble(made.to) + 1ULL);
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the vertices keep the blocks.
 template <class Allocator>
 __global__ void link_edges(Allocator allocator, const edge *edges, vertex *vertices)
 {
@@ -70,6 +71,7 @@ template <class Allocator> __global__ void pack_lists(Allocator allocator, verte
     }
     vertices[thread_index()] = self;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 __global__ void count_degrees(const edge *edges, vertex *vertices)
 {
@@ -178,6 +180,6 @@ int main(int argc, char **argv)
     std::puts("Milliseconds\n\n| | First pass | Second pass | Both |\n|---|---|---|---|");
     input.measure_with<cuddev_allocator>();
     input.measure_two_passes();
-    if (argc < 2 || std::string(argv[1]) != "--skip-cuda-malloc")
+    if (argc > 1 && std::string(argv[1]) == "--with-cuda-malloc")
         input.measure_with<cuda_allocator>();
 }

@@ -55,7 +55,8 @@ __device__ double inexact(const char *at, const char *last)
     }
     value /= scale;
     if (at != last && (*at == 'e' || *at == 'E')) {
-        const bool inverse = ++at != last && *at == '-';
+        at++;
+        const bool inverse = at != last && *at == '-';
         int exponent = 0;
         for (at += at != last && (inverse || *at == '+'); at != last && *at >= '0' && *at <= '9';
              at++)

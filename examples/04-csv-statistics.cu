@@ -59,7 +59,7 @@ __host__ __device__ static void summarise(row &line, char delimiter)
     const char *at = line.first;
     line.columns = count_columns(at, line.last, delimiter);
     const field label = take_field(at, line.last, delimiter);
-    double least = INFINITY, greatest = -INFINITY, sum = 0;
+    double least = HUGE_VAL, greatest = -HUGE_VAL, sum = 0;
     int count = 0;
     for (int column = 2; at != line.last; column++) {
         const field cell = take_field(at, line.last, delimiter);
@@ -72,7 +72,7 @@ __host__ __device__ static void summarise(row &line, char delimiter)
             line.bad_column = column;
             return;
         }
-        if (isnan(value))
+        if (std::isnan(value))
             continue;
         least = fmin(least, value);
         greatest = fmax(greatest, value);

@@ -180,6 +180,7 @@ SHARED_OUTLINE int print(char *buffer, size_t size, const char *format, va_list 
     bool good = true;
     ROLLED
     for (const char *at = format; good && *at != '\0'; at++) {
+        /* NOLINTNEXTLINE(bugprone-inc-dec-in-conditions) */
         if (*at != '%' || *++at == '%')
             put(&sink, *at);
         else

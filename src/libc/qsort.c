@@ -11,12 +11,14 @@ struct comparator {
 
 /* It is always inlined. If its address were taken, every program's indirect calls would count it.
  */
+/* NOLINTBEGIN(clang-analyzer-core.CallAndMessage) */
 SHARED_INLINE int call(const void *left, const void *right, void *context)
 {
     const struct comparator *compare = (const struct comparator *)context;
     return compare->plain != NULL ? compare->plain(left, right)
                                   : compare->with_context(left, right, compare->context);
 }
+/* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 
 SHARED_OUTLINE void sort(void *base, size_t count, size_t size, struct comparator compare)
 {

@@ -19,6 +19,7 @@ SHARED_INLINE uint32_t count_digits(uint64_t value, uint32_t base)
     return count;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.BitwiseShift): the base is not 0. */
 SHARED_INLINE uint32_t take_last_digit(uint64_t *value, uint32_t base)
 {
     const uint64_t rest = base == 10              ? *value / 10
@@ -28,5 +29,6 @@ SHARED_INLINE uint32_t take_last_digit(uint64_t *value, uint32_t base)
     *value = rest;
     return digit;
 }
+/* NOLINTEND(clang-analyzer-core.BitwiseShift) */
 
 #endif

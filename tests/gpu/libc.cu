@@ -102,8 +102,9 @@ __global__ void __launch_bounds__(1024) round_trip()
     char text[CUDDEV_F64_CHARS];
     for (uint32_t low = 0; low < 1 << 12; low++) {
         const uint32_t bits = (blockIdx.x * 1024 + threadIdx.x) << 12 | low;
+        const uint64_t spread = bits * 0x9e3779b97f4a7c15;
         const float narrow = __uint_as_float(bits);
-        const double wide = __longlong_as_double(static_cast<long long>(bits * 0x9e3779b97f4a7c15));
+        const double wide = __longlong_as_double(static_cast<long long>(spread));
         float narrow_again = 0;
         double wide_again = 0;
         const char *end = cuddev_to_chars_f32(text, text + CUDDEV_F32_CHARS, narrow).end;

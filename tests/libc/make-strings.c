@@ -82,7 +82,7 @@ void make_string_call(struct libc_case *made)
     made->first_bytes = first_length + 1;
     made->second_bytes = second_length + 1;
     made->bits = below(8) == 0 ? 1U << 30 : below(first_length + 3);
-    made->numbers[0] = alphabet[below(strlen(alphabet) + 1)];
+    made->numbers[0] = (unsigned char)alphabet[below(strlen(alphabet) + 1)];
     made->numbers[0] += 256 * between(-1, 1);
     fit_to_function(made, first_length, second_length);
 }

@@ -257,6 +257,7 @@ PERFORMER struct outcome perform_sort(const struct libc_case *call, char *first,
     if (call->function == QSORT)
         CALL(qsort)(first, count, size, compare_first_bytes);
     else if (call->function == QSORT_R)
+        /* NOLINTNEXTLINE(bugprone-branch-clone): they are one function only in glibc. */
         CALL(qsort_r)(first, count, size, compare_sized, &size);
     else
         CALL(qsort_inline)(first, count, size, compare_sized, &size);

@@ -20,6 +20,7 @@ runs_for_arch() {
     local gpu
     gpu=$(gpu_arch)
     [[ -z $gpu || $1 = "${gpu}a" || ($1 != *a && $1 -le $gpu) ]] || skip "this GPU is sm_$gpu"
+    # shellcheck disable=SC2119
     run_app
 }
 for each in $listed 90a; do

@@ -35,6 +35,7 @@ arch=$(gpu_arch)
 arch=-arch=sm_${arch:-${archs##*_}}
 
 # Programs exit with 77 once they have started and found no GPU.
+# shellcheck disable=SC2120 # few take arguments
 run_app() {
     [ -e app ] || skip "it was not built"
     [ "$WANTED_RPATH" = yes ] || export LD_LIBRARY_PATH=$TESTED_LIBDIR
@@ -57,6 +58,7 @@ one_line() {
 
 # example_runs PATTERN
 example_runs() {
+    # shellcheck disable=SC2119
     run_app >example.log 2>&1
     ! grep -q 'No kernel ran' example.log || skip "it started, but there is no GPU"
     expect_text "$1" example.log

@@ -1,6 +1,10 @@
 // A program that takes the address of a heavy function, and sorts with a light one.
 #include <cuddev.h>
 
+#ifndef SORT
+#define SORT cuddev_qsort_r
+#endif
+
 static __device__ int heavy(const void *left, const void *right, void *)
 {
     int held[120], sum = 0;
