@@ -97,6 +97,10 @@ bool symbol_is_state(struct unit *unit, const struct device_symbol *symbol)
     /* Only its own function can reach a static local, and then the code refers to it. */
     if (symbol_is_static_local(symbol) && !symbol->used)
         return false;
+    /* libcuddev has no state, only tables, and a stripped library no longer shows that they are
+     * const. */
+    if (g_str_has_prefix(symbol->name, "cuddev_private_"))
+        return false;
     /* Headers such as Thrust's define objects of empty types in every file, and never use them. */
     const bool empty_tag = symbol->size == 1 && strstr(symbol->name, "_INTERNAL") != NULL;
     return symbol->defined && symbol->kind == SYMBOL_VARIABLE && symbol->space != SPACE_SHARED &&
