@@ -92,7 +92,7 @@ DEVICE_INLINE void fence(void)
 /*
  * The lanes that are executing this call together. Adding the lane's own bit changes nothing, but
  * stops ptxas from taking the mask to be the same in all lanes. The cheaper convergence check that
- * it then emits let about one shuffle in 10^9 return garbage in very divergent warps (CUDA 13.0,
+ * it then emits let a rare shuffle return garbage in very divergent warps (CUDA 13.0,
  * sm_90).
  */
 DEVICE_INLINE uint32_t warp_active(void)
