@@ -12,6 +12,9 @@ build_in() {
 
 same_bytes() {
     cuddev init same
+    echo 'libsame_device_a_LIBADD = src/more.lto.o
+EXTRA_DIST += src/more.cu' >>same/Makefile.am
+    echo '__device__ int more(int value) { return value + 1; }' >same/src/more.cu
     regenerate same
     (cd same && ./configure "${settings[@]}" && $MAKE dist) || fail "it made no tarball"
     build_in one
