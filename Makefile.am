@@ -25,8 +25,7 @@ EXTRA_DIST = $(pc_files:=.in) quickstart examples
 # The device archives
 
 heap_slow_sources = \
-	src/heap/checked.c src/heap/feed.c src/heap/free-unusual.c \
-	src/heap/pool.c src/heap/run.c src/heap/set.c src/heap/slab.c
+	src/heap/checked.c src/heap/feed.c src/heap/pool.c src/heap/run.c src/heap/set.c src/heap/slab.c
 heap_fast_sources = src/heap/free.c src/heap/malloc.c
 heap_sources = $(heap_fast_sources) $(heap_slow_sources)
 EXTRA_DIST += $(heap_sources)

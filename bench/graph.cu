@@ -1,14 +1,11 @@
-// Builds adjacency lists as the first example does, for 10^8 edges, beside the way that needs no
-// heap.
+// Builds adjacency lists as the first example does, beside the way that needs no heap.
 //
-// CUDA's malloc takes very long, and so runs only with --with-cuda-malloc.
+// CUDA's malloc takes minutes on the large graph, and gets it only with --with-cuda-malloc.
 #include "allocators.cuh"
 #include "blocks.cuh"
 
 namespace
 {
-
-constexpr uint32_t edge_count = 100000000, vertex_count = 1U << 22;
 
 struct edge {
     uint32_t from, to;
@@ -26,7 +23,8 @@ struct vertex {
 };
 
 // The degree falls with the square root of the rank: a power law with exponent 3.
-__global__ void make_edges(edge *edges, unsigned long long *sums)
+__global__ void make_edges(edge *edges, uint32_t edge_count, unsigned long long *sums,
+                           uint32_t vertex_count)
 {
     if (thread_index() >= edge_count)
         return;
@@ -39,7 +37,8 @@ __global__ void make_edges(edge *edges, unsigned long long *sums)
 
 // NOLINTBEGIN(clang-analyzer-unix.Malloc): the vertices keep the blocks.
 template <class Allocator>
-__global__ void link_edges(Allocator allocator, const edge *edges, vertex *vertices)
+__global__ void link_edges(Allocator allocator, const edge *edges, uint32_t edge_count,
+                           vertex *vertices)
 {
     if (thread_index() >= edge_count)
         return;
@@ -73,7 +72,7 @@ template <class Allocator> __global__ void pack_lists(Allocator allocator, verte
 }
 // NOLINTEND(clang-analyzer-unix.Malloc)
 
-__global__ void count_degrees(const edge *edges, vertex *vertices)
+__global__ void count_degrees(const edge *edges, uint32_t edge_count, vertex *vertices)
 {
     if (thread_index() < edge_count)
         atomicAdd(&vertices[edges[thread_index()].from].degree, 1);
@@ -87,7 +86,7 @@ __global__ void place_lists(vertex *vertices, uint32_t *all, uint32_t *used)
     self.degree = 0;
 }
 
-__global__ void fill_lists(const edge *edges, vertex *vertices)
+__global__ void fill_lists(const edge *edges, uint32_t edge_count, vertex *vertices)
 {
     if (thread_index() >= edge_count)
         return;
@@ -113,6 +112,7 @@ __global__ void release_lists(Allocator allocator, const vertex *vertices)
 }
 
 struct graph {
+    const uint32_t edge_count, vertex_count;
     device_array<edge> edges{edge_count};
     device_array<unsigned long long> sums{vertex_count};
 
@@ -121,11 +121,14 @@ struct graph {
                  const Second &second) const
     {
         const device_array<uint32_t> faults(1);
-        const double one = seconds_on_device(first) * 1000, two = seconds_on_device(second) * 1000;
+        const double one = seconds_on_device(first) * 1000;
+        std::printf("| %u | %s | %.2f |", edge_count, name, one);
+        std::fflush(stdout);
+        const double two = seconds_on_device(second) * 1000;
         check_lists<<<grid_for(vertex_count), block_threads>>>(vertices, sums.get(), faults.get());
         if (faults.read() != 0)
             stop("a list is wrong");
-        std::printf("| %s | %.1f | %.1f | %.1f |\n", name, one, two, one + two);
+        std::printf(" %.2f | %.2f |\n", two, one + two);
         std::fflush(stdout);
     }
 
@@ -140,7 +143,7 @@ struct graph {
             Allocator::name(), vertices.get(),
             [&] {
                 link_edges<<<grid_for(edge_count), block_threads>>>(allocator, edges.get(),
-                                                                    vertices.get());
+                                                                    edge_count, vertices.get());
             },
             [&] {
                 pack_lists<<<grid_for(vertex_count), block_threads>>>(allocator, vertices.get());
@@ -159,13 +162,25 @@ struct graph {
         measure(
             "Count, then fill", vertices.get(),
             [&] {
-                count_degrees<<<grid_for(edge_count), block_threads>>>(edges.get(), vertices.get());
+                count_degrees<<<grid_for(edge_count), block_threads>>>(edges.get(), edge_count,
+                                                                       vertices.get());
                 place_lists<<<grid_for(vertex_count), block_threads>>>(vertices.get(), all.get(),
                                                                        used.get());
             },
             [&] {
-                fill_lists<<<grid_for(edge_count), block_threads>>>(edges.get(), vertices.get());
+                fill_lists<<<grid_for(edge_count), block_threads>>>(edges.get(), edge_count,
+                                                                    vertices.get());
             });
+    }
+
+    void measure_all(bool with_cuda_malloc) const
+    {
+        make_edges<<<grid_for(edge_count), block_threads>>>(edges.get(), edge_count, sums.get(),
+                                                            vertex_count);
+        measure_with<cuddev_allocator>();
+        measure_two_passes();
+        if (with_cuda_malloc)
+            measure_with<cuda_allocator>();
     }
 };
 
@@ -173,13 +188,12 @@ struct graph {
 
 int main(int argc, char **argv)
 {
+    if (argc > 2 || (argc == 2 && std::string(argv[1]) != "--with-cuda-malloc"))
+        stop("the only option is --with-cuda-malloc");
     if (!announce_gpu())
         return 0;
-    const graph input;
-    make_edges<<<grid_for(edge_count), block_threads>>>(input.edges.get(), input.sums.get());
-    std::puts("Milliseconds\n\n| | First pass | Second pass | Both |\n|---|---|---|---|");
-    input.measure_with<cuddev_allocator>();
-    input.measure_two_passes();
-    if (argc > 1 && std::string(argv[1]) == "--with-cuda-malloc")
-        input.measure_with<cuda_allocator>();
+    std::puts(
+        "Milliseconds\n\n| Edges | | First pass | Second pass | Both |\n|---|---|---|---|---|");
+    graph{100000000 / 64, 1U << 16}.measure_all(true);
+    graph{100000000, 1U << 22}.measure_all(argc == 2);
 }

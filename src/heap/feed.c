@@ -71,9 +71,12 @@ DEVICE_COLD bool must_reuse(cuddev_heap *heap, uint32_t size_class, uint32_t sha
 {
     const uint32_t allowed = heap_shard_count(heap) > 1 ? 24 : 1;
     const uint32_t chunk = heap_chunk_in(heap, shard, random_bit(rows, thread_noise()));
+    const uint64_t members = load_relaxed(set_members(heap, size_class, chunk));
     /* A slab that closed just as it was being listed stays in the set. */
-    const uint64_t listed = load_relaxed(set_members(heap, size_class, chunk)) &
-                            ~load_relaxed(set_members(heap, POOL_SET, chunk));
+    const uint64_t listed = members & ~load_relaxed(set_members(heap, POOL_SET, chunk));
+    /* Closing leaves an emptied chunk listed, because mostly it is about to be filled again. */
+    if (members == 0)
+        set_prune(heap, size_class, chunk);
     return count_bits(listed) * count_bits(rows) > allowed;
 }
 

@@ -9,8 +9,6 @@ CUDDEV_DEVICE void cuddev_free(cuddev_heap *heap, void *block)
 {
     if (block == NULL)
         return;
-    if (heap_is_plain(heap))
-        block_free(heap, block);
-    else
-        checked_free(heap, block);
+    if (heap_is_plain(heap) || (heap_is_checked(heap) && checked_strike_out(heap, block)))
+        block_free(heap, (char *)block);
 }

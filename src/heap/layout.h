@@ -32,7 +32,10 @@ enum {
     BLOCK_ALIGNMENT = 16,
     CLASS_COUNT = 40,
     /* A record has one bit for each 64 bytes. Slabs of smaller slots hold their own bitmap. */
-    SMALLEST_RECORDED_SLOT = 64
+    SMALLEST_RECORDED_SLOT = 64,
+    /* A bitmap is made of strips, each of which is read at once. */
+    STRIP_WORDS = 4,
+    STRIP_BITS = STRIP_WORDS * 64
 };
 
 /* Set n, below CLASS_COUNT, holds the slabs of class n that have freed slots. */
@@ -62,10 +65,14 @@ struct heap_shard {
     uint64_t padding[3];
 };
 
-/* Followed by the bitmap of freed slots. The last chunk has all 64 records, pages or not. */
+/*
+ * The last chunk has all 64 records, pages or not. Small pages do not need the whole bitmap, but a
+ * constant size makes every address cheaper.
+ */
 struct page_record {
     uint64_t members; /* in a chunk's record n: which of its pages are in set n */
     uint64_t state;
+    uint64_t freed[(1 << MAX_PAGE_SHIFT) / SMALLEST_RECORDED_SLOT / 64];
 };
 
 /* The tag: bits 0-3 layout, 4-6 page shift less the least, 7-10 shard shift, 11 checked mode. */
@@ -92,6 +99,11 @@ SHARED_INLINE bool heap_is_plain(const cuddev_heap *heap)
 SHARED_INLINE bool heap_is_checked(const cuddev_heap *heap)
 {
     return (heap_tag(heap) & (CHECKED_TAG | 0xf)) == (CHECKED_TAG | HEAP_LAYOUT);
+}
+
+SHARED_INLINE cuddev_heap *heap_as_plain(cuddev_heap *checked)
+{
+    return (cuddev_heap *)((char *)checked - CHECKED_TAG);
 }
 
 SHARED_INLINE uint32_t heap_page_shift(const cuddev_heap *heap)
@@ -130,12 +142,6 @@ SHARED_INLINE uint32_t chunks_for(uint32_t pages)
     return (pages + CHUNK_PAGES - 1) / CHUNK_PAGES;
 }
 
-SHARED_INLINE uint32_t page_record_bytes(uint32_t page_shift)
-{
-    return (uint32_t)sizeof(struct page_record) +
-           ((uint32_t)1 << page_shift) / (SMALLEST_RECORDED_SLOT * 8);
-}
-
 SHARED_INLINE char *heap_base(cuddev_heap *heap)
 {
     return (char *)heap - heap_tag(heap);
@@ -161,7 +167,7 @@ SHARED_INLINE struct page_record *page_record_at(cuddev_heap *heap, uint32_t pag
 {
     return (struct page_record *)below_root(
         heap, ((uint32_t)sizeof(struct heap_shard) << heap_shard_shift(heap)) +
-                  (page + 1) * page_record_bytes(heap_page_shift(heap)));
+                  (page + 1) * (uint32_t)sizeof(struct page_record));
 }
 
 SHARED_INLINE uint64_t *set_members(cuddev_heap *heap, uint32_t set, uint32_t chunk)

@@ -68,24 +68,24 @@ DEVICE void pool_tidy(cuddev_heap *heap, uint32_t chunk, uint64_t pages)
         set_prune(heap, POOL_SET, chunk);
 }
 
-/* The pages from `first` to before `end` that lie in the chunk, which is not below the first's. */
-DEVICE_INLINE uint64_t pages_in(uint32_t chunk, uint32_t first, uint32_t end)
+DEVICE_COLD bool whole_chunks_are_free(cuddev_heap *heap, uint32_t first, uint32_t end)
 {
-    const uint32_t from = first > chunk * CHUNK_PAGES ? first : chunk * CHUNK_PAGES;
-    return from < end ? bit_range(from % CHUNK_PAGES, min32(end - from, CHUNK_PAGES)) : 0;
+    uint64_t common = UINT64_MAX;
+    ROLLED
+    for (uint32_t chunk = first; chunk < end && common == UINT64_MAX; chunk += CHUNKS_AT_ONCE)
+        /* The loads overlap. Past the end, they repeat the last. */
+        for (uint32_t index = 0; index < CHUNKS_AT_ONCE; index++)
+            common &= load_relaxed(set_members(heap, POOL_SET, min32(chunk + index, end - 1)));
+    return common == UINT64_MAX;
 }
 
 DEVICE_INLINE bool all_free(cuddev_heap *heap, uint32_t first, uint32_t end)
 {
-    uint64_t missing = 0;
-    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end) && missing == 0;) {
-        /* The loads overlap. Past the end, they repeat the last. */
-        for (uint32_t index = 0; index < CHUNKS_AT_ONCE; index++, chunk++)
-            missing |=
-                pages_in(chunk, first, end) &
-                ~load_relaxed(set_members(heap, POOL_SET, min32(chunk, chunks_for(end) - 1)));
-    }
-    return missing == 0;
+    const uint32_t low = first / CHUNK_PAGES, high = (end - 1) / CHUNK_PAGES;
+    const uint64_t in_low = load_relaxed(set_members(heap, POOL_SET, low));
+    const uint64_t in_high = load_relaxed(set_members(heap, POOL_SET, high));
+    return ((pages_in(low, first, end) & ~in_low) | (pages_in(high, first, end) & ~in_high)) == 0 &&
+           (high - low < 2 || whole_chunks_are_free(heap, low + 1, high));
 }
 
 /* Takes all the pages of a few chunks, or none. The accesses overlap, so a fence must follow. */
@@ -137,21 +137,8 @@ DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count)
     return all_free(heap, first, first + count) && pool_claim_seen(heap, first, count);
 }
 
-/* Level by level, with a fence before each, so that no access has to wait for the one before it. */
 DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
-    const uint32_t end = first + count;
-    if (count == 0)
-        return;
-    fence();
-    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        atomic_or_after_fence(set_members(heap, POOL_SET, chunk), pages_in(chunk, first, end));
-    fence();
-    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        atomic_or_after_fence(set_rows(heap, POOL_SET, heap_shard_of(heap, chunk)),
-                              bit(chunk >> heap_shard_shift(heap)));
-    fence();
-    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        atomic_or_after_fence(set_shards(heap, POOL_SET, heap_shard_of(heap, chunk)),
-                              bit(heap_shard_of(heap, chunk) % 64));
+    if (count != 0)
+        pool_give_inline(heap, first, first + count);
 }

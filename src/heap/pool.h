@@ -57,6 +57,33 @@ DEVICE bool pool_claim(cuddev_heap *heap, uint32_t first, uint32_t count);
 /* The same, for a caller that has just seen them all free. */
 DEVICE bool pool_claim_seen(cuddev_heap *heap, uint32_t first, uint32_t count);
 
+/* The pages from `first` to before `end` that lie in the chunk, which is not below the first's. */
+DEVICE_INLINE uint64_t pages_in(uint32_t chunk, uint32_t first, uint32_t end)
+{
+    const uint32_t from = first > chunk * CHUNK_PAGES ? first : chunk * CHUNK_PAGES;
+    return from < end ? bit_range(from % CHUNK_PAGES, min32(end - from, CHUNK_PAGES)) : 0;
+}
+
+/* Level by level, with a fence before each, so that no access has to wait for the one before it. */
+DEVICE_INLINE void pool_give_inline(cuddev_heap *heap, uint32_t first, uint32_t end)
+{
+    fence();
+    ROLLED
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        send_or_after_fence(set_members(heap, POOL_SET, chunk), pages_in(chunk, first, end));
+    fence();
+    ROLLED
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        send_or_after_fence(set_rows(heap, POOL_SET, heap_shard_of(heap, chunk)),
+                            bit(chunk >> heap_shard_shift(heap)));
+    fence();
+    ROLLED
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        send_or_after_fence(set_shards(heap, POOL_SET, heap_shard_of(heap, chunk)),
+                            bit(heap_shard_of(heap, chunk) % 64));
+}
+
+/* The same for any number of pages, also none. */
 DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count);
 
 #endif

@@ -4,6 +4,13 @@
 
 #include "pool.h"
 
+enum { SHORT_RUN_PAGES = 16 };
+
+DEVICE_INLINE uint32_t page_count(cuddev_heap *heap)
+{
+    return (uint32_t)heap_root_of(heap)->page_count;
+}
+
 /* The alignment is a power of two. */
 DEVICE void *run_alloc(cuddev_heap *heap, size_t bytes, size_t alignment);
 
@@ -13,7 +20,24 @@ DEVICE bool run_resize(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t
 /* Grows the run into the free pages below it, and returns its new start, or NULL. */
 DEVICE void *run_grow_down(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes);
 
+DEVICE_INLINE void raise_cursor(cuddev_heap *heap, uint32_t free_end)
+{
+    uint64_t *cursor = &heap_root_of(heap)->cursor;
+    if (page_count(heap) - free_end < load_relaxed(cursor))
+        store_relaxed(cursor, page_count(heap) - free_end);
+}
+
 /* The caller has counted the run as one freed slot, before it knew what the page was. */
-DEVICE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages);
+DEVICE_INLINE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages)
+{
+    send_add(page_state(heap, first), 0 - run_state(pages) - ONE_FREED_SLOT);
+    if (first / CHUNK_PAGES != (first + pages - 1) / CHUNK_PAGES)
+        pool_give_inline(heap, first, first + pages);
+    else if (atomic_or(set_members(heap, POOL_SET, first / CHUNK_PAGES),
+                       bit_range(first % CHUNK_PAGES, pages)) == 0)
+        set_list_chunk_inline(heap, POOL_SET, first / CHUNK_PAGES);
+    if (pages > SHORT_RUN_PAGES)
+        raise_cursor(heap, first + pages);
+}
 
 #endif

@@ -9,8 +9,7 @@ DEVICE_INLINE void prune_shard(cuddev_heap *heap, uint32_t set, uint32_t shard)
 
 DEVICE void set_list_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row)
 {
-    if (atomic_or(set_rows(heap, set, shard), bit(row)) == 0)
-        atomic_or(set_shards(heap, set, shard), bit(shard % 64));
+    set_list_row_inline(heap, set, shard, row);
 }
 
 DEVICE bool set_unlist_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row)

@@ -24,6 +24,19 @@ DEVICE_INLINE uint64_t *set_shards(cuddev_heap *heap, uint32_t set, uint32_t sha
 
 DEVICE void set_list_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row);
 
+/* These two are for freeing, which makes no call. */
+DEVICE_INLINE void set_list_row_inline(cuddev_heap *heap, uint32_t set, uint32_t shard,
+                                       uint32_t row)
+{
+    if (atomic_or(set_rows(heap, set, shard), bit(row)) == 0)
+        atomic_or(set_shards(heap, set, shard), bit(shard % 64));
+}
+
+DEVICE_INLINE void set_list_chunk_inline(cuddev_heap *heap, uint32_t set, uint32_t chunk)
+{
+    set_list_row_inline(heap, set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
+}
+
 /* Returns whether it was listed. The caller then looks again at what the row stands for. */
 DEVICE bool set_unlist_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint32_t row);
 

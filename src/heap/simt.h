@@ -3,7 +3,7 @@
  * from its builtins and the warp from a model in the tests, so sanitizers can run the real logic.
  *
  * The atomic_* functions that read and write are acquire-release at device scope, unless their name
- * gives a weaker order.
+ * gives a weaker order. The send_* functions are relaxed, and wait for no result.
  */
 #ifndef CUDDEV_HEAP_SIMT_H
 #define CUDDEV_HEAP_SIMT_H
@@ -13,6 +13,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct cuddev_heap;
+
 #ifdef __CUDACC__
 
 /* The tag keeps these names apart from a user's, and lets `cuddev import` tell our modules. */
@@ -20,6 +22,8 @@
 #define DEVICE_OUTLINE DEVICE __noinline__
 #define DEVICE_INLINE static __device__ __forceinline__
 #define DEVICE_COLD static __device__ __noinline__
+/* For a loop that is not worth the registers that unrolling would take. */
+#define ROLLED _Pragma("unroll 1")
 
 /* Before sm_70 an access has no ordering of its own, and fences supply it. */
 #if __CUDA_ARCH__ >= 700
@@ -42,6 +46,15 @@
                      : "l"(__cvta_generic_to_global(word)), "l"(value)                             \
                      : "memory");                                                                  \
         return old;                                                                                \
+    }
+
+#define SIMT_SEND(name, instruction, builtin, host_order)                                          \
+    DEVICE_INLINE void name(uint64_t *word, uint64_t value)                                        \
+    {                                                                                              \
+        asm volatile("red" SIMT_ORDER(".relaxed") ".global." instruction " [%0], %1;"              \
+                     :                                                                             \
+                     : "l"(__cvta_generic_to_global(word)), "l"(value)                             \
+                     : "memory");                                                                  \
     }
 
 /* The function returns whether the word held `expected`, and now holds `value`. */
@@ -80,6 +93,25 @@ DEVICE_INLINE void store_relaxed(uint64_t *word, uint64_t value)
                  : "memory");
 }
 
+/* These two take a pair of words that is aligned to its size. Each word is atomic by itself. */
+DEVICE_INLINE uint32_t count_pair(const uint64_t *pair)
+{
+    uint64_t first, second;
+    asm volatile("ld" SIMT_RELAXED ".global.v2.b64 {%0, %1}, [%2];"
+                 : "=l"(first), "=l"(second)
+                 : "l"(__cvta_generic_to_global(pair))
+                 : "memory");
+    return count_bits(first) + count_bits(second);
+}
+
+DEVICE_INLINE void clear_pair(uint64_t *pair)
+{
+    asm volatile("st" SIMT_RELAXED ".global.v2.b64 [%0], {0, 0};"
+                 :
+                 : "l"(__cvta_generic_to_global(pair))
+                 : "memory");
+}
+
 DEVICE_INLINE void fence(void)
 {
 #if __CUDA_ARCH__ >= 700
@@ -89,11 +121,27 @@ DEVICE_INLINE void fence(void)
 #endif
 }
 
+/* Where there is a fence that only releases, it spares the multiprocessor's cache. */
+DEVICE_INLINE void fence_release(void)
+{
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+    asm volatile("fence.release.gpu;" ::: "memory");
+#else
+    fence();
+#endif
+}
+
+/* The same handle. What was computed from it is computed again, instead of filling registers. */
+DEVICE_INLINE struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
+{
+    asm volatile("" : "+l"(heap));
+    return heap;
+}
+
 /*
  * The lanes that are executing this call together. Adding the lane's own bit changes nothing, but
  * stops ptxas from taking the mask to be the same in all lanes. The cheaper convergence check that
- * it then emits let a rare shuffle return garbage in very divergent warps (CUDA 13.0,
- * sm_90).
+ * it then emits let a rare shuffle return garbage in very divergent warps (CUDA 13.0, sm_90).
  */
 DEVICE_INLINE uint32_t warp_active(void)
 {
@@ -109,10 +157,27 @@ DEVICE_INLINE uint32_t warp_lane(void)
     return lane;
 }
 
+DEVICE_INLINE uint32_t warp_lanes_before(void)
+{
+    uint32_t lanes;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes));
+    return lanes;
+}
+
 /* The only warp primitive that orders memory among the lanes. */
 DEVICE_INLINE void warp_sync(uint32_t lanes)
 {
     __syncwarp(lanes);
+}
+
+/* Before sm_70, a lane that waits in a loop stops those that took another branch. */
+DEVICE_INLINE void warp_rejoin(uint32_t lanes)
+{
+#if __CUDA_ARCH__ >= 700
+    (void)lanes;
+#else
+    warp_sync(lanes);
+#endif
 }
 
 /* Results are masked, in case other lanes run the same instruction with a mask of their own. */
@@ -187,6 +252,7 @@ DEVICE_INLINE void thread_pause(uint32_t nanoseconds)
 #define DEVICE_OUTLINE
 #define DEVICE_INLINE static inline
 #define DEVICE_COLD static
+#define ROLLED
 
 /* Now and then, lets other threads run for a while before an atomic. */
 void model_preempt(void);
@@ -196,6 +262,13 @@ void model_preempt(void);
     {                                                                                              \
         model_preempt();                                                                           \
         return builtin(word, value, host_order);                                                   \
+    }
+
+#define SIMT_SEND(name, instruction, builtin, host_order)                                          \
+    static inline void name(uint64_t *word, uint64_t value)                                        \
+    {                                                                                              \
+        model_preempt();                                                                           \
+        builtin(word, value, host_order);                                                          \
     }
 
 #define SIMT_REPLACE(name, order, host_order)                                                      \
@@ -222,9 +295,35 @@ static inline void store_relaxed(uint64_t *word, uint64_t value)
     __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
+static inline uint32_t count_pair(const uint64_t *pair)
+{
+    model_preempt();
+    return count_bits(load_relaxed(&pair[0])) + count_bits(load_relaxed(&pair[1]));
+}
+
+static inline void clear_pair(uint64_t *pair)
+{
+    store_relaxed(&pair[0], 0);
+    store_relaxed(&pair[1], 0);
+}
+
 /* ThreadSanitizer knows no fences, so here the access beside one has the order itself. */
 static inline void fence(void)
 {
+}
+
+static inline void fence_release(void)
+{
+}
+
+static inline struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
+{
+    return heap;
+}
+
+static inline void warp_rejoin(uint32_t lanes)
+{
+    (void)lanes;
 }
 
 uint32_t warp_active(void);
@@ -239,16 +338,21 @@ uint64_t thread_identity(void);
 uint32_t thread_noise(void);
 void thread_pause(uint32_t nanoseconds);
 
+static inline uint32_t warp_lanes_before(void)
+{
+    return (1U << warp_lane()) - 1;
+}
+
 #endif
 
 /* How many lanes of the group come before this one. */
 DEVICE_INLINE uint32_t warp_rank(uint32_t group)
 {
-    return count_bits(group & ((1U << warp_lane()) - 1));
+    return count_bits(group & warp_lanes_before());
 }
 
 SIMT_REPLACE(atomic_replace, ".acq_rel", __ATOMIC_ACQ_REL)
-SIMT_REPLACE(atomic_replace_before_fence, ".relaxed", __ATOMIC_ACQUIRE)
+SIMT_REPLACE(atomic_replace_acquire, ".acquire", __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_add, ".acq_rel", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_add_acquire, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_add_after_fence, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
@@ -259,5 +363,8 @@ SIMT_ATOMIC(atomic_and_before_fence, ".relaxed", "and.b64", __atomic_fetch_and, 
 SIMT_ATOMIC(atomic_or, ".acq_rel", "or.b64", __atomic_fetch_or, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_or_after_fence, ".relaxed", "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
 SIMT_ATOMIC(atomic_swap, ".acq_rel", "exch.b64", __atomic_exchange_n, __ATOMIC_ACQ_REL)
+SIMT_SEND(send_add, "add.u64", __atomic_fetch_add, __ATOMIC_RELAXED)
+SIMT_SEND(send_and, "and.b64", __atomic_fetch_and, __ATOMIC_RELAXED)
+SIMT_SEND(send_or_after_fence, "or.b64", __atomic_fetch_or, __ATOMIC_RELEASE)
 
 #endif

@@ -8,8 +8,9 @@ DEVICE_INLINE uint32_t slab_bitmap_words(const cuddev_heap *heap, uint32_t size_
 DEVICE void slab_open_with_bitmap(cuddev_heap *heap, uint32_t size_class, uint32_t page)
 {
     uint64_t *bitmap = slab_bitmap(heap, size_class, page);
-    for (uint32_t word = 0; word < slab_bitmap_words(heap, size_class); word++)
-        store_relaxed(&bitmap[word], 0);
+    const uint32_t strips = (slab_slots(heap, size_class) + STRIP_BITS - 1) / STRIP_BITS;
+    for (uint32_t word = 0; word < strips * STRIP_WORDS; word += 2)
+        clear_pair(&bitmap[word]);
     atomic_add(page_state(heap, page), slab_state(heap, size_class));
 }
 
@@ -18,7 +19,10 @@ DEVICE_INLINE bool has_freed_slot(uint64_t state, uint32_t size_class)
     return state_class(state) == size_class && state_freed(state) > 0;
 }
 
-/* Takes a page out of its class's set, by the rule in set.h: clear, then look again. */
+/*
+ * Takes a page out of its class's set: clear, then look again. The look is an addition, so a count
+ * that it misses acquires from it, and that thread lists the page after this clearing.
+ */
 DEVICE_COLD void unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
 {
     const uint32_t chunk = page / CHUNK_PAGES;
@@ -26,20 +30,10 @@ DEVICE_COLD void unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
     const uint64_t members = atomic_and(set_members(heap, size_class, chunk), ~member);
     if ((members & member) == 0)
         return;
-    if (has_freed_slot(load_relaxed(page_state(heap, page)), size_class))
+    if (has_freed_slot(atomic_add(page_state(heap, page), 0), size_class))
         set_add(heap, size_class, chunk, member);
     else if (members == member)
         set_prune(heap, size_class, chunk);
-}
-
-DEVICE void slab_finish_filing(cuddev_heap *heap, uint32_t page, uint32_t filled_set,
-                               uint32_t emptied_set)
-{
-    const uint32_t chunk = page / CHUNK_PAGES;
-    if (filled_set != NOT_FOUND)
-        set_list_row(heap, filled_set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
-    if (emptied_set != NOT_FOUND)
-        set_prune(heap, emptied_set, chunk);
 }
 
 /* For one thread, whose slots have their bits. The page may be anything if this undoes a mistake.

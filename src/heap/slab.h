@@ -11,7 +11,8 @@
  * before it has done its part. Both are running, so every wait ends.
  *
  * Freeing begins with a fence, so both its count and its bit release the slot's bytes. Clearing the
- * bit acquires them for the slot's next owner, and closing acquires them all for the page's.
+ * bit acquires them for the slot's next owner. Closing acquires them all, and releases them to the
+ * pool. A slab that is freed whole was released by the one fence.
  */
 #ifndef CUDDEV_HEAP_SLAB_H
 #define CUDDEV_HEAP_SLAB_H
@@ -34,7 +35,7 @@ DEVICE_INLINE uint64_t *slab_bitmap(cuddev_heap *heap, uint32_t size_class, uint
 {
     if (holds_own_bitmap(size_class))
         return (uint64_t *)(page_address(heap, page) + slab_room(heap, size_class));
-    return (uint64_t *)(page_record_at(heap, page) + 1);
+    return page_record_at(heap, page)->freed;
 }
 
 DEVICE void slab_open_with_bitmap(cuddev_heap *heap, uint32_t size_class, uint32_t page);
@@ -47,14 +48,19 @@ DEVICE_INLINE void slab_open(cuddev_heap *heap, uint32_t size_class, uint32_t pa
         atomic_add_relaxed(page_state(heap, page), slab_state(heap, size_class));
 }
 
-/* The state of a page in which the caller holds a block, once that is a slab or a run. */
-DEVICE_INLINE uint64_t page_await_open(cuddev_heap *heap, uint32_t page)
+DEVICE_INLINE uint64_t state_await_open(const uint64_t *word)
 {
     for (;;) {
-        const uint64_t state = load_before_fence(page_state(heap, page));
+        const uint64_t state = load_before_fence(word);
         if (state_is_open(state))
             return state;
     }
+}
+
+/* The state of a page in which the caller holds a block, once that is a slab or a run. */
+DEVICE_INLINE uint64_t page_await_open(cuddev_heap *heap, uint32_t page)
+{
+    return state_await_open(page_state(heap, page));
 }
 
 /*
@@ -64,49 +70,49 @@ DEVICE_INLINE uint64_t page_await_open(cuddev_heap *heap, uint32_t page)
 DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t rest)
 {
     return (uint32_t)state_freed(state) == state_slots(state) &&
-           atomic_replace_before_fence(word, state, rest);
+           atomic_replace_acquire(word, state, rest);
 }
 
-/* Clears every `stride`th word of a closed slab's bitmap, each once its last bit has arrived. */
-DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t word, uint32_t stride)
+/* Clears a closed slab's bitmap, each strip once its last bit has arrived. `count` lanes share it.
+ */
+DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, uint32_t count)
 {
-    while (word * 64 < slots) {
-        if (load_before_fence(&bitmap[word]) == bit_range(0, min32(slots - word * 64, 64))) {
-            store_relaxed(&bitmap[word], 0);
-            word += stride;
+    char *strip = (char *)bitmap + rank * (STRIP_BITS / 8);
+    for (int32_t left = (int32_t)(slots - rank * STRIP_BITS); left > 0;) {
+        uint32_t arrived = 0;
+        for (uint32_t word = 0; word < STRIP_WORDS; word += 2)
+            arrived += count_pair((uint64_t *)strip + word);
+        if (arrived == min32((uint32_t)left, STRIP_BITS)) {
+            for (uint32_t word = 0; word < STRIP_WORDS; word += 2)
+                clear_pair((uint64_t *)strip + word);
+            strip += count * (STRIP_BITS / 8);
+            left -= (int32_t)(count * STRIP_BITS);
         }
     }
 }
 
+/* What is left to do with a page in which slots have been freed. */
 enum filing {
-    LIST,        /* an open slab, in its class's set */
-    RETURN,      /* a drained slab, to the pool */
-    RETURN_WHOLE /* one that a group has freed all at once, so it has no bits and no state, and is
-                    in no set */
+    LEAVE,
+    LIST,         /* an open slab, in its class's set */
+    RETURN_WHOLE, /* to the pool: it was freed all at once, so it has no bits and is in no set */
+    RETURN        /* to the pool, once it is drained */
 };
 
-/* What filing leaves to do in a few cases. A set is NOT_FOUND if it needs nothing. */
-DEVICE void slab_finish_filing(cuddev_heap *heap, uint32_t page, uint32_t filled_set,
-                               uint32_t emptied_set);
-
-/* A slab keeps its class until it is drained, since a thread that counted too early may still ask.
- */
+/* A slab keeps its class until it is drained: a thread that counted too early may still ask. */
 DEVICE_INLINE void slab_file(cuddev_heap *heap, uint32_t page, uint32_t description,
                              enum filing how)
 {
     const uint32_t chunk = page / CHUNK_PAGES, size_class = state_class(description);
     const uint32_t set = how == LIST ? size_class : (uint32_t)POOL_SET;
     const uint64_t member = bit(page % CHUNK_PAGES);
-    bool emptied = false;
     if (how == RETURN) {
-        atomic_add_relaxed(page_state(heap, page), 0 - (uint64_t)description);
-        emptied = atomic_and_before_fence(set_members(heap, size_class, chunk), ~member) == member;
+        send_add(page_state(heap, page), 0 - (uint64_t)description);
+        send_and(set_members(heap, size_class, chunk), ~member);
+        fence_release();
     }
-    if (how != RETURN_WHOLE)
-        fence();
-    const bool filled = atomic_or_after_fence(set_members(heap, set, chunk), member) == 0;
-    if (filled || emptied)
-        slab_finish_filing(heap, page, filled ? set : NOT_FOUND, emptied ? size_class : NOT_FOUND);
+    if (atomic_or_after_fence(set_members(heap, set, chunk), member) == 0)
+        set_list_chunk_inline(heap, set, chunk);
 }
 
 /* Frees the slots from `first`, which is not 0, to the end of the slab. */

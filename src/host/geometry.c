@@ -34,7 +34,7 @@ struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked)
     const uint32_t shard_shift = choose_shard_shift(chunks);
 
     size_t bookkeeping = sizeof(struct heap_root) + (sizeof(struct heap_shard) << shard_shift) +
-                         (size_t)chunks * CHUNK_PAGES * page_record_bytes(page_shift);
+                         (size_t)chunks * CHUNK_PAGES * sizeof(struct page_record);
     bookkeeping += (0 - ((uintptr_t)memory + bookkeeping)) & (bit(page_shift) - 1);
 
     return (struct heap_geometry){

@@ -19,10 +19,9 @@ static cuddev_status take_census(struct heap_geometry geometry, cudaStream_t str
         goto done;
     }
 
-    cudaError_t result =
-        cudaMemcpy2DAsync(copy.states, sizeof *copy.states, page_state(heap, pages - 1),
-                          page_record_bytes(heap_page_shift(heap)), sizeof *copy.states, pages,
-                          cudaMemcpyDefault, stream);
+    cudaError_t result = cudaMemcpy2DAsync(copy.states, sizeof *copy.states,
+                                           page_state(heap, pages - 1), sizeof(struct page_record),
+                                           sizeof *copy.states, pages, cudaMemcpyDefault, stream);
     if (result == cudaSuccess)
         result = cudaMemcpyAsync(copy.shards, heap_shard_at(heap, shards - 1),
                                  shards * sizeof *copy.shards, cudaMemcpyDefault, stream);

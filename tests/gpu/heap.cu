@@ -95,7 +95,7 @@ void edge_cases_hold_at_every_heap_size()
 {
     for (const size_t bytes : {mebibyte, 5 * mebibyte + 12345, 64 * mebibyte, 700 * mebibyte}) {
         const test_heap heap(bytes);
-        CHECK(heap.stats().capacity_bytes > bytes / 100 * 98);
+        CHECK(heap.stats().capacity_bytes > bytes / 100 * (bytes < 8 * mebibyte ? 96 : 99));
         edge_cases<<<1, 1>>>(heap.get(), heap.stats().capacity_bytes);
         expect_empty(heap);
     }
@@ -182,6 +182,63 @@ void scattered_free_slots_are_reused()
     }
     thin_out<<<grid, block_threads>>>(heap.get(), chains.data(), 0);
     expect_empty(heap);
+}
+
+// The sizes are `least` times 1 to `kinds`, and the lanes of a warp may ask together or alone.
+struct burst {
+    size_t least;
+    uint32_t kinds, spacing;
+
+    __host__ __device__ size_t bytes_for(uint32_t index) const
+    {
+        return least * (index * 0x9e3779b1U / 65536 % kinds + 1);
+    }
+};
+
+__global__ void allocate_burst(cuddev_heap *heap, held_block *held, uint32_t count, burst kind)
+{
+    const uint32_t index = thread_index() / kind.spacing;
+    if (thread_index() % kind.spacing != 0 || index >= count)
+        return;
+    held_block &mine = held[index];
+    mine.bytes = kind.bytes_for(index);
+    mine.owner = index;
+    mine.block = cuddev_malloc(heap, mine.bytes);
+    DEVICE_CHECK(mine.block != nullptr);
+    if (mine.block != nullptr)
+        stamp(mine.block, mine.bytes, mine.owner);
+}
+
+__global__ void release_shuffled(cuddev_heap *heap, held_block *held, uint32_t count)
+{
+    const uint64_t large_prime = 2147483647;
+    if (thread_index() < count)
+        report(release_held(heap, &held[thread_index() * large_prime % count]));
+}
+
+// Each burst asks for 40% of the heap, which rounding to classes makes at most half.
+void a_heap_under_half_full_never_refuses()
+{
+    const size_t page = 65536;
+    const burst bursts[] = {{16, 1, 1},    {4096, 1, 1},  {16, 256, 1},      {64, 1, 32},
+                            {page, 1, 1},  {48, 1, 1},    {page, 16, 1},     {512, 1, 1},
+                            {16, 256, 32}, {page, 40, 1}, {11 * page, 1, 1}, {64 * page, 1, 1}};
+    for (const size_t bytes : {32 * mebibyte, 200 * mebibyte, 1024 * mebibyte}) {
+        const test_heap heap(bytes);
+        const device_vector<held_block> held(bytes / 40 + 1);
+        for (const burst kind : bursts) {
+            uint32_t count = 0;
+            for (size_t asked = 0; (asked += kind.bytes_for(count)) <= bytes / 10 * 4;)
+                count++;
+            allocate_burst<<<count * kind.spacing / block_threads + 1, block_threads>>>(
+                heap.get(), held.data(), count, kind);
+            CHECK_KERNELS();
+            CHECK(heap.stats().live_blocks == count);
+            release_shuffled<<<count / block_threads + 1, block_threads>>>(heap.get(), held.data(),
+                                                                           count);
+        }
+        expect_empty(heap);
+    }
 }
 
 __global__ void allocate_stamped(cuddev_heap *heap, void **blocks, size_t bytes)
@@ -362,6 +419,7 @@ int main(int argc, char **argv)
                              GPU_TEST(a_heap_can_pass_64_gibibytes),
                              GPU_TEST(memory_moves_between_size_classes),
                              GPU_TEST(scattered_free_slots_are_reused),
+                             GPU_TEST(a_heap_under_half_full_never_refuses),
                              GPU_TEST(mixed_sizes_fill_the_heap),
                              GPU_TEST(a_soak_loses_nothing),
                              GPU_TEST(the_host_can_copy_a_block),

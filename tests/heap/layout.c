@@ -28,13 +28,13 @@ static void check_plan(char *memory, size_t bytes, bool checked)
     assert_int_equal((uintptr_t)heap_base(plan.handle) % heap_page_bytes(plan.handle), 0);
     assert_true(geometry_bookkeeping(plan).first >= memory);
     assert_true(geometry_bookkeeping(plan).bytes >
-                (size_t)plan.page_count * page_record_bytes(heap_page_shift(plan.handle)));
+                (size_t)plan.page_count * sizeof(struct page_record));
     assert_true(page_address(plan.handle, plan.page_count) <= memory + bytes);
     assert_in_range(chunks, heap_shard_count(plan.handle),
                     heap_shard_count(plan.handle) * SHARD_ROWS);
     assert_true(plan.page_count <= GRANT_PAGE_MASK);
     assert_true((size_t)plan.page_count * heap_page_bytes(plan.handle) >
-                bytes / 100 * (checked ? 96 : 98));
+                bytes / 100 * ((bytes < 8 << 20 ? 96 : 98) - (checked ? 2 : 0)));
 }
 
 static void every_heap_size_fits_its_memory(void **state)

@@ -47,3 +47,14 @@ tight_bounds() {
 rm -f app
 check "launch bounds (1024, 2) on sm_90: links" tight_bounds
 check "launch bounds (1024, 2) on sm_90: runs" runs_for_arch 90
+
+# A call inside cuddev_free would bring its callee's stack, and slow every free.
+free_is_a_leaf() {
+    need_arch 90
+    echo '#include <cuddev.h>
+        __global__ void release(cuddev_heap *heap, void *block) { cuddev_free(heap, block); }
+        int main() {}' >release.cu
+    with_flags "--cflags --libs libcuddev" nvcc -arch=sm_90 release.cu --resource-usage -o release 2>usage.log
+    expect_text 'used 24 registers,.* ([0-9]|[1-5][0-9]) stack' usage.log
+}
+check "cuddev_free makes no call on sm_90" free_is_a_leaf
