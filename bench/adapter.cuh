@@ -12,8 +12,8 @@
  *
  * Kernels get a copy of it, by value. Then, with libcuddev installed:
  *
- *     nvcc -O2 -arch=native -Ibench -DPEER='"mine.cuh"' bench/heap.cu $(pkg-config --cflags --libs
- * libcuddev)
+ *     nvcc -O2 -arch=native -Ibench -DPEER='"mine.cuh"' bench/heap.cu \
+ *         $(pkg-config --cflags --libs libcuddev)
  */
 #ifndef BENCH_ADAPTER_CUH
 #define BENCH_ADAPTER_CUH

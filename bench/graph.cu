@@ -1,6 +1,6 @@
 // Builds adjacency lists as the first example does, beside the way that needs no heap.
 //
-// CUDA's malloc takes minutes on the large graph, and gets it only with --with-cuda-malloc.
+// CUDA's malloc takes very long, so it gets only the smallest graph without --with-cuda-malloc.
 #include "allocators.cuh"
 #include "blocks.cuh"
 
@@ -172,17 +172,19 @@ struct graph {
                                                                     vertices.get());
             });
     }
-
-    void measure_all(bool with_cuda_malloc) const
-    {
-        make_edges<<<grid_for(edge_count), block_threads>>>(edges.get(), edge_count, sums.get(),
-                                                            vertex_count);
-        measure_with<cuddev_allocator>();
-        measure_two_passes();
-        if (with_cuda_malloc)
-            measure_with<cuda_allocator>();
-    }
 };
+
+// About 24 edges to each vertex, and 10^8 edges when `halvings` is 0.
+void measure_graph(uint32_t halvings, bool with_cuda_malloc)
+{
+    const graph input{100000000U >> halvings, 1U << 22 >> halvings};
+    make_edges<<<grid_for(input.edge_count), block_threads>>>(input.edges.get(), input.edge_count,
+                                                              input.sums.get(), input.vertex_count);
+    input.measure_with<cuddev_allocator>();
+    input.measure_two_passes();
+    if (with_cuda_malloc)
+        input.measure_with<cuda_allocator>();
+}
 
 } // namespace
 
@@ -194,6 +196,7 @@ int main(int argc, char **argv)
         return 0;
     std::puts(
         "Milliseconds\n\n| Edges | | First pass | Second pass | Both |\n|---|---|---|---|---|");
-    graph{100000000 / 64, 1U << 16}.measure_all(true);
-    graph{100000000, 1U << 22}.measure_all(argc == 2);
+    measure_graph(10, true);
+    measure_graph(6, argc == 2);
+    measure_graph(0, argc == 2);
 }

@@ -1,5 +1,4 @@
-// Measures the heap beside its peers. docs/benchmark.md has the method, and adapter.cuh adds a
-// peer.
+// Measures the heap beside its peers. docs/benchmark.md has the method, and adapter.cuh adds peers.
 //
 //     heap [--chart=FILE.svg] [ALLOCATOR...]
 #include "allocators.cuh"

@@ -27,8 +27,7 @@ DEVICE_INLINE uint64_t feed_draw(uint32_t lanes, uint32_t group, uint64_t *feed)
     return warp_read64(lanes, seen, lowest_bit(group)) + warp_rank(group) * ONE_TICKET;
 }
 
-/* These finish feed_alloc for all its callers: if any drew no fresh slot, and if any want a whole
- * slab. */
+/* These finish feed_alloc for all its callers: if any drew no fresh slot, or want a whole slab. */
 DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class, uint32_t callers,
                          uint64_t drawn);
 DEVICE void *feed_bypass(cuddev_heap *heap, uint32_t size_class, uint32_t callers, uint32_t group);

@@ -20,27 +20,32 @@ DEVICE_INLINE uint32_t contended_start(uint64_t starts, uint32_t length)
     return random_bit(multiples, thread_noise());
 }
 
-/* Returns the mask of the pages taken. */
+/*
+ * Returns the mask of the pages taken. A thread that has met a rival will meet it again in the next
+ * chunk, and leaves it to whoever emptied this one to prune it.
+ */
 DEVICE_INLINE uint64_t take_in_chunk(cuddev_heap *heap, uint32_t chunk, uint32_t least,
-                                     uint32_t most)
+                                     uint32_t most, bool *contended)
 {
     uint64_t free_pages = load_relaxed(set_members(heap, POOL_SET, chunk));
     uint64_t kept = 0;
-    for (bool contended = false; kept == 0; contended = true) {
+    while (kept == 0) {
         const uint64_t starts = stretch_starts(free_pages, least);
         if (starts == 0)
             break;
-        const uint32_t start = contended ? contended_start(starts, most) : lowest_bit(starts);
+        const uint32_t start = *contended ? contended_start(starts, most) : lowest_bit(starts);
         const uint64_t wanted = lowest_stretch(free_pages & bit_range(start, most));
         free_pages = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted);
         const uint64_t won = free_pages & wanted;
         free_pages &= ~wanted;
         if (count_bits(lowest_stretch(won)) >= least)
             kept = lowest_stretch(won);
+        else
+            *contended = true;
         if (won != kept)
             set_add(heap, POOL_SET, chunk, won & ~kept);
     }
-    if (free_pages == 0)
+    if (free_pages == 0 && (kept != 0 || !*contended))
         set_prune(heap, POOL_SET, chunk);
     return kept;
 }
@@ -49,9 +54,9 @@ DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t r
                                    uint32_t most)
 {
     struct page_range range = {0, 0};
-    for (; rows != 0 && range.count == 0; rows &= rows - 1) {
+    for (bool contended = false; rows != 0 && range.count == 0; rows &= rows - 1) {
         const uint32_t chunk = heap_chunk_in(heap, shard, lowest_bit(rows));
-        const uint64_t taken = take_in_chunk(heap, chunk, least, most);
+        const uint64_t taken = take_in_chunk(heap, chunk, least, most, &contended);
         if (taken != 0) {
             range.first = chunk * CHUNK_PAGES + lowest_bit(taken);
             range.count = count_bits(taken);

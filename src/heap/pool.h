@@ -28,8 +28,8 @@ DEVICE_INLINE uint32_t pool_draw_turn(cuddev_heap *heap, uint32_t shard, uint32_
 }
 
 /*
- * A cheap try for a crowd: up to `most` pages, at a place that no rival tries at the same time. The
- * turns go round the shard's four lowest free rows. It gets none if the pages there are not all
+ * A cheap try for a crowd: up to `most` pages, at a place that no rival tries at the same time. A
+ * turn has every fourth row, and tries its lowest. It gets none if the pages there are not all
  * free.
  */
 DEVICE_INLINE struct page_range pool_take_in_turn(cuddev_heap *heap, uint32_t shard, uint64_t rows,

@@ -10,8 +10,6 @@
 
 enum {
     SHORT_RUN_SHARDS = 4,
-    SHORT_RUN_TURNS = 6,
-    CROWD_LANES = 4,
     CHUNKS_READ_AT_ONCE = 8,
     FIRST_PAUSE_NS = 256,
     LONGEST_PAUSE_NS = 65536
@@ -24,29 +22,8 @@ DEVICE_INLINE uint32_t pages_for(const cuddev_heap *heap, size_t bytes)
     return last > GRANT_PAGE_MASK ? GRANT_PAGE_MASK + 1 : (uint32_t)last + 1;
 }
 
-/* A crowd that all went for the lowest free pages would be served a few at a time. */
-DEVICE_COLD uint32_t take_short_run_in_turn(cuddev_heap *heap, uint32_t pages)
+DEVICE_INLINE uint32_t take_short_run(cuddev_heap *heap, uint32_t pages)
 {
-    const uint32_t shard = heap_shard_of(heap, thread_noise());
-    for (uint32_t tried = 0; tried < SHORT_RUN_TURNS; tried++) {
-        const uint32_t turn = pool_draw_turn(heap, shard, pages);
-        const struct page_range range = pool_take_in_turn(
-            heap, shard, load_relaxed(set_rows(heap, POOL_SET, shard)), turn, pages);
-        if (range.count == pages)
-            return range.first;
-        pool_give(heap, range.first, range.count);
-    }
-    return NOT_FOUND;
-}
-
-DEVICE_INLINE uint32_t take_short_run(cuddev_heap *heap, uint32_t pages, uint32_t lanes)
-{
-    /* Turns would scatter blocks over most of a heap of one shard. */
-    if (count_bits(lanes) >= CROWD_LANES && heap_shard_count(heap) > 1) {
-        const uint32_t first = take_short_run_in_turn(heap, pages);
-        if (first != NOT_FOUND)
-            return first;
-    }
     uint32_t shard = thread_noise();
     for (uint32_t tried = 0; tried < min32(SHORT_RUN_SHARDS, heap_shard_count(heap)); tried++) {
         shard = set_find_shard(heap, POOL_SET, shard + 1);
@@ -175,7 +152,7 @@ DEVICE_INLINE uint32_t take_run(cuddev_heap *heap, uint32_t pages)
 {
     const uint32_t lanes = warp_active();
     uint32_t passed = 0;
-    uint32_t first = pages <= SHORT_RUN_PAGES ? take_short_run(heap, pages, lanes)
+    uint32_t first = pages <= SHORT_RUN_PAGES ? take_short_run(heap, pages)
                                               : take_at_cursor(heap, pages, &passed);
     uint32_t turns = warp_ballot(lanes, first == NOT_FOUND);
     const uint64_t arrival = turns != 0 ? load_relaxed(&heap_root_of(heap)->search_lock) : 0;

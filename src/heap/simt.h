@@ -297,8 +297,7 @@ static inline void store_relaxed(uint64_t *word, uint64_t value)
 
 static inline uint32_t count_pair(const uint64_t *pair)
 {
-    model_preempt();
-    return count_bits(load_relaxed(&pair[0])) + count_bits(load_relaxed(&pair[1]));
+    return count_bits(load_before_fence(&pair[0])) + count_bits(load_before_fence(&pair[1]));
 }
 
 static inline void clear_pair(uint64_t *pair)

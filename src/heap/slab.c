@@ -36,8 +36,7 @@ DEVICE_COLD void unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
         set_prune(heap, size_class, chunk);
 }
 
-/* For one thread, whose slots have their bits. The page may be anything if this undoes a mistake.
- */
+/* For one thread, whose slots have their bits. If it undoes a mistake, the page may be anything. */
 DEVICE_COLD void count_freed(cuddev_heap *heap, uint32_t page, uint32_t count)
 {
     const uint64_t state =

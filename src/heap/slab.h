@@ -73,8 +73,7 @@ DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t re
            atomic_replace_acquire(word, state, rest);
 }
 
-/* Clears a closed slab's bitmap, each strip once its last bit has arrived. `count` lanes share it.
- */
+/* `count` lanes clear a closed slab's bitmap, each strip once its last bit has arrived. */
 DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, uint32_t count)
 {
     char *strip = (char *)bitmap + rank * (STRIP_BITS / 8);

@@ -156,7 +156,7 @@ void memory_moves_between_size_classes()
     const uint32_t grid = 512;
     const test_heap heap(256 * mebibyte);
     const device_vector<void *> chains(size_t(grid) * block_threads);
-    for (const size_t bytes : {64, 4096, 16, 65536, 48, 1 << 18, 1280, 1 << 22}) {
+    for (const size_t bytes : {64, 4096, 16, 65536, 48, 1 << 18, 1280, 1 << 20, 1 << 22}) {
         fill<<<grid, block_threads>>>(heap.get(), bytes, chains.data());
         CHECK_KERNELS();
         const cuddev_heap_stats full = heap.stats();
@@ -238,6 +238,30 @@ void a_heap_under_half_full_never_refuses()
                                                                            count);
         }
         expect_empty(heap);
+    }
+}
+
+__global__ void release_most(cuddev_heap *heap, held_block *held, uint32_t kept_one_in)
+{
+    if (thread_index() % kept_one_in != 0)
+        report(release_held(heap, &held[thread_index()]));
+}
+
+void short_runs_leave_the_top_of_the_heap_whole()
+{
+    const size_t page = 65536, pages = 16384;
+    const uint32_t pinning = 3072;
+    const device_vector<held_block> held(pages);
+    for (const size_t length : {1, 2, 4}) {
+        const test_heap heap(pages * page);
+        allocate_burst<<<pinning / block_threads, block_threads>>>(heap.get(), held.data(), pinning,
+                                                                   {page, 1, 1});
+        release_most<<<pinning / block_threads, block_threads>>>(heap.get(), held.data(), 64);
+        const uint32_t count = uint32_t(pages / 10 * 4 / length);
+        allocate_burst<<<count / block_threads + 1, block_threads>>>(heap.get(), held.data(), count,
+                                                                     {length * page, 1, 1});
+        CHECK_KERNELS();
+        CHECK(heap.stats().largest_free_bytes > pages / 10 * 4 * page);
     }
 }
 
@@ -420,6 +444,7 @@ int main(int argc, char **argv)
                              GPU_TEST(memory_moves_between_size_classes),
                              GPU_TEST(scattered_free_slots_are_reused),
                              GPU_TEST(a_heap_under_half_full_never_refuses),
+                             GPU_TEST(short_runs_leave_the_top_of_the_heap_whole),
                              GPU_TEST(mixed_sizes_fill_the_heap),
                              GPU_TEST(a_soak_loses_nothing),
                              GPU_TEST(the_host_can_copy_a_block),

@@ -166,6 +166,25 @@ static void lanes_allocate_and_free_together(void **state)
     stress(warp_steps, MODEL_MAX_LANES, 128 * MEBIBYTE, 0, false);
 }
 
+/* Where a slab's state has the size of its slots, that of a run of 4096 pages has 0. */
+static int free_run_beside_slot(void *argument, uint32_t thread)
+{
+    const struct fixture *fixture = argument;
+    model_branch(thread);
+    void *block = cuddev_malloc(fixture->geometry.handle, thread == 0 ? 256 * MEBIBYTE : 64);
+    model_branch(0);
+    cuddev_free(fixture->geometry.handle, block);
+    return block == NULL ? __LINE__ : 0;
+}
+
+static void lanes_free_runs_and_slots_together(void **state)
+{
+    (void)state;
+    struct fixture *fixture = fixture_create(300 * MEBIBYTE);
+    assert_int_equal(model_launch(free_run_beside_slot, fixture, 1, 2), 0);
+    expect_empty_and_destroy(fixture);
+}
+
 /* Slabs of two to four slots open and close all the time, while others still draw from them. */
 static int churn(void *argument, uint32_t thread)
 {
@@ -353,6 +372,7 @@ int main(void)
         cmocka_unit_test(roomy_heaps_never_refuse),
         cmocka_unit_test(full_heaps_refuse_and_recover),
         cmocka_unit_test(lanes_allocate_and_free_together),
+        cmocka_unit_test(lanes_free_runs_and_slots_together),
         cmocka_unit_test(slabs_can_close_as_soon_as_they_open),
         cmocka_unit_test(memory_is_reused_within_and_between_classes),
         cmocka_unit_test(survivors_do_not_pin_the_heap),
