@@ -16,8 +16,8 @@ SHARED_INLINE uint32_t min32(uint32_t a, uint32_t b)
 }
 
 /*
- * Exact for a dividend below 2^20, and near above. A divisor of 0 gives UINT32_MAX. A GPU's integer
- * division is far slower.
+ * Exact for a dividend below 2^20, and near above. A divisor of 0 gives a meaningless result, and
+ * no trap. A GPU's integer division is far slower.
  */
 SHARED_INLINE uint32_t small_quotient(uint32_t dividend, uint32_t divisor)
 {
@@ -26,7 +26,7 @@ SHARED_INLINE uint32_t small_quotient(uint32_t dividend, uint32_t divisor)
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"((float)divisor));
     return (uint32_t)(((float)dividend + 0.5F) * inverse);
 #else
-    return divisor != 0 ? dividend / divisor : UINT32_MAX;
+    return divisor != 0 ? dividend / divisor : dividend;
 #endif
 }
 

@@ -76,7 +76,8 @@ DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t re
 /* `count` lanes clear a closed slab's bitmap, each strip once its last bit has arrived. */
 DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, uint32_t count)
 {
-    char *strip = (char *)bitmap + rank * (STRIP_BITS / 8);
+    const uint32_t offset = rank * (STRIP_BITS / 8), stride = count * (STRIP_BITS / 8);
+    char *strip = (char *)bitmap + offset;
     for (int32_t left = (int32_t)(slots - rank * STRIP_BITS); left > 0;) {
         uint32_t arrived = 0;
         for (uint32_t word = 0; word < STRIP_WORDS; word += 2)
@@ -84,7 +85,7 @@ DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, u
         if (arrived == min32((uint32_t)left, STRIP_BITS)) {
             for (uint32_t word = 0; word < STRIP_WORDS; word += 2)
                 clear_pair((uint64_t *)strip + word);
-            strip += count * (STRIP_BITS / 8);
+            strip += stride;
             left -= (int32_t)(count * STRIP_BITS);
         }
     }
