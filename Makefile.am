@@ -36,11 +36,11 @@ noinst_HEADERS = \
 
 libc_fast_sources = \
 	src/libc/ctype.c src/libc/find-character.c src/libc/memory.c src/libc/parse-float.c \
-	src/libc/string.c src/libc/to-chars.c
+	src/libc/string.c src/libc/strtod.c src/libc/to-chars.c
 libc_slow_sources = \
 	src/libc/expansion.c src/libc/find-text.c src/libc/parse-any-float.c src/libc/parse-integer.c \
 	src/libc/powers.c src/libc/printf-float.c src/libc/printf-sink.c src/libc/printf.c \
-	src/libc/qsort.c src/libc/strtod.c
+	src/libc/qsort.c
 libc_sources = $(libc_fast_sources) $(libc_slow_sources)
 EXTRA_DIST += src/libc/strdup.c
 noinst_HEADERS += \
@@ -53,15 +53,17 @@ powers: src/libc/generate-powers
 	src/libc/generate-powers >$(srcdir)/src/libc/powers.inc
 .PHONY: powers
 
-fast_sources = $(heap_fast_sources) $(libc_fast_sources)
-slow_sources = $(heap_slow_sources) $(libc_slow_sources) src/libc/strdup.c
+# A slow source never calls a fast one. Under -dlto it would get a copy with no limit of registers.
+fast_sources = $(heap_fast_sources) $(libc_fast_sources) src/libc/strdup.c
+slow_sources = $(heap_slow_sources) $(libc_slow_sources)
 
 # A kernel with __launch_bounds__(1024, 2) may only call functions of 32 registers. Given to nvcc
 # instead of ptxas, the limit would travel in the LTO IR and cap the user's own kernels.
 CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=32
 src/heap/free.rdc.o src/heap/free.lto.o: CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrregcount=24
 # Every program takes every member, and debug information for these would add a third to that.
-libc_objects = $(libc_sources:.c=.rdc.o) $(libc_fast_sources:.c=.lto.o) src/libc/strdup.rdc.o
+libc_objects = $(libc_sources:.c=.rdc.o) $(libc_fast_sources:.c=.lto.o) \
+	src/libc/strdup.rdc.o src/libc/strdup.lto.o
 $(libc_objects): CUDDEV_HOST_FLAGS = -g0
 
 devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a libcuddev_launch.a

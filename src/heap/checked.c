@@ -2,8 +2,6 @@
 
 #include "block.h"
 
-#include <cuddev/heap.h>
-
 DEVICE_INLINE void enter(cuddev_heap *heap, char *block, size_t bytes)
 {
     const size_t offset = offset_of(heap, block);
@@ -37,6 +35,5 @@ DEVICE void *checked_realloc(cuddev_heap *heap, void *block, size_t bytes)
     }
     copy_block((granule *)moved, (const granule *)block, bytes < held ? bytes : held);
     guard_block(moved, room_of(heap, moved), bytes);
-    cuddev_free(heap_as_plain(heap), block);
     return moved;
 }

@@ -7,6 +7,7 @@
 
 /* These serve every heap that is not plain, and fail for one that is not checked either. */
 DEVICE void *checked_alloc(cuddev_heap *heap, size_t alignment, size_t bytes);
+/* If it returns another block, the caller frees the old one, as a plain block. */
 DEVICE void *checked_realloc(cuddev_heap *heap, void *block, size_t bytes);
 
 DEVICE_INLINE void record_fault(cuddev_heap *heap, enum fault_kind kind, const void *block)

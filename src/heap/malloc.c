@@ -42,8 +42,12 @@ CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
 {
     if (block == NULL)
         return cuddev_malloc(heap, bytes);
-    if (!heap_is_plain(heap))
-        return checked_realloc(heap, block, bytes);
+    if (!heap_is_plain(heap)) {
+        void *resized = checked_realloc(heap, block, bytes);
+        if (resized != NULL && resized != block)
+            cuddev_free(heap_as_plain(heap), block);
+        return resized;
+    }
 
     const uint32_t page = page_holding(heap, block);
     const uint64_t state = page_await_open(heap, page);

@@ -41,7 +41,9 @@ SHARED_OUTLINE char *search(const char *haystack, size_t known, bool is_string, 
     const struct suffix reversed = greatest_suffix((const unsigned char *)needle, length, 0xff);
     if (reversed.start >= cut.start)
         cut = reversed;
-    const bool periodic = cuddev_memcmp(needle, needle + cut.period, cut.start) == 0;
+    bool periodic = true;
+    for (size_t at = 0; periodic && at < cut.start; at++)
+        periodic = needle[at] == needle[at + cut.period];
     if (!periodic)
         cut.period = (cut.start > length - cut.start ? cut.start : length - cut.start) + 1;
 
@@ -84,6 +86,8 @@ CUDDEV_HOST_DEVICE char *cuddev_strstr(const char *haystack, const char *needle)
 {
     if (*needle == '\0')
         return (char *)haystack;
-    haystack = cuddev_strchr(haystack, *needle);
-    return haystack != NULL ? search(haystack, 0, true, needle, cuddev_strlen(needle)) : NULL;
+    for (; *haystack != *needle; haystack++)
+        if (*haystack == '\0')
+            return NULL;
+    return search(haystack, 0, true, needle, length_within(needle, SIZE_MAX));
 }

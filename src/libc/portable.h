@@ -32,6 +32,14 @@ SHARED_INLINE size_t min_size(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+SHARED_INLINE size_t length_within(const char *text, size_t limit)
+{
+    size_t length = 0;
+    while (length < limit && text[length] != '\0')
+        length++;
+    return length;
+}
+
 SHARED_INLINE uint64_t product_high(uint64_t a, uint64_t b)
 {
 #ifdef __CUDA_ARCH__

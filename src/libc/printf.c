@@ -5,7 +5,6 @@
 #include "radix.h"
 
 #include <cuddev/stdio.h>
-#include <cuddev/string.h>
 #include <limits.h>
 
 /* An argument's width. Every type that l, ll, j, z and t name has 64 bits on Linux. */
@@ -126,7 +125,7 @@ SHARED_OUTLINE size_t put_argument(struct sink *sink, struct conversion conversi
     } else if (kind != STRING) {
         return put_whole(sink, conversion, kind, kind == POINTER ? LONG : length, value);
     }
-    return put_text(sink, conversion, text, kind == CHARACTER ? 1 : cuddev_strnlen(text, limit));
+    return put_text(sink, conversion, text, kind == CHARACTER ? 1 : length_within(text, limit));
 }
 
 /* Reads what follows a %, with any * arguments. Returns false if a number is too large. */

@@ -14,10 +14,7 @@ CUDDEV_HOST_DEVICE size_t cuddev_strlen(const char *text)
 
 CUDDEV_HOST_DEVICE size_t cuddev_strnlen(const char *text, size_t limit)
 {
-    size_t length = 0;
-    while (length < limit && text[length] != '\0')
-        length++;
-    return length;
+    return length_within(text, limit);
 }
 
 SHARED_INLINE int compare(const char *left, const char *right, size_t limit, bool ignore_case)

@@ -107,8 +107,8 @@ CUDDEV_HOST_DEVICE cuddev_to_chars_result cuddev_to_chars_f32(char *first, char 
     return write_float(first, last, bits_of_float(value), BINARY32);
 }
 
-SHARED_OUTLINE cuddev_to_chars_result write_integer(char *first, char *last, uint64_t magnitude,
-                                                    bool negative, int base)
+SHARED_INLINE cuddev_to_chars_result write_integer(char *first, char *last, uint64_t magnitude,
+                                                   bool negative, int base)
 {
     cuddev_to_chars_result result = {first, CUDDEV_ERROR_INVALID_ARGUMENT};
     if (!in_range(base, 2, 36))

@@ -21,21 +21,25 @@ most() {
     grep -Eo "[0-9]+ $1" usage.log | sort -n | tail -n 1 | tr -dc 0-9
 }
 
-# A kernel for each function that a header declares. Each takes its arguments from memory.
+# Prints a kernel for each function that a header declares. Each takes its arguments from memory.
+kernel_for_each() {
+    local header
+    echo '#include <cuddev.h>'
+    echo 'struct anything { void *at; template <class T> __device__ operator T() const { return *(T *)at; } };'
+    for header in charconv ctype stdio stdlib string; do
+        tr -d '\n' <"$($PKG_CONFIG --variable=includedir libcuddev)/cuddev/$header.h" |
+            grep -Eo 'CUDDEV_HOST_DEVICE [^;]*' | sed -E 's/ CUDDEV_PRINTF.*//; s/\(\*compare\)\([^)]*\)//
+                s/^[^(]*(cuddev_\w+)\((.*)\)/\1 \2/; s/([ ,])[^,]+/\1a/g
+                s/^(\w+) (.*)/__global__ void BOUNDS k_\1(anything a) { \1(\2); }/'
+    done
+}
+tight='-DBOUNDS=__launch_bounds__(1024\,2)'
+
 each_function_fits() {
     local device_archive
     device_archive=$($PKG_CONFIG --variable=devicelibdir libcuddev)/libcuddev_device.a
-    {
-        echo '#include <cuddev.h>'
-        echo 'struct anything { void *at; template <class T> __device__ operator T() const { return *(T *)at; } };'
-        for header in charconv ctype stdio stdlib string; do
-            tr -d '\n' <"$($PKG_CONFIG --variable=includedir libcuddev)/cuddev/$header.h" |
-                grep -Eo 'CUDDEV_HOST_DEVICE [^;]*' | sed -E 's/ CUDDEV_PRINTF.*//; s/\(\*compare\)\([^)]*\)//
-                    s/^[^(]*(cuddev_\w+)\((.*)\)/\1 \2/; s/([ ,])[^,]+/\1a/g
-                    s/^(\w+) (.*)/__global__ void __launch_bounds__(1024, 2) k_\1(anything a) { \1(\2); }/'
-        done
-    } >each.cu
-    with_flags "--cflags libcuddev" nvcc -w "${gencode[@]}" -dc each.cu
+    kernel_for_each >each.cu
+    with_flags "--cflags libcuddev" nvcc -w "${gencode[@]}" "$tight" -dc each.cu
     nvcc "${gencode[@]}" -dlink each.o "$device_archive" -Xnvlink=-v -o each-link.o 2>usage.log
     expect_text k_cuddev_vsnprintf usage.log
     expect_no_text 'warning' usage.log
@@ -45,6 +49,20 @@ each_function_fits() {
     (($(most stack) <= 640)) || fail "$(most stack) stack"
 }
 check "each function has at most 32 registers, and leaves room on the stack" each_function_fits
+
+# each_fits_with_lto BOUNDS-FLAG REGISTERS
+each_fits_with_lto() {
+    [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
+    { kernel_for_each && echo 'int main() {}'; } >each.cu
+    with_flags "--cflags --libs libcuddev-lto" nvcc -w "$arch" -dlto "$1" each.cu --resource-usage \
+        -o counted 2>usage.log || fail "$(cat usage.log)"
+    expect_text k_cuddev_vsnprintf usage.log
+    (($(most registers) <= $2)) || fail "$(most registers) registers"
+}
+check "with -dlto, each function links under launch bounds" \
+    on_arch 90 each_fits_with_lto "$tight" 32
+check "with -dlto and no bounds, each leaves room for 1024 threads" \
+    on_arch 90 each_fits_with_lto -DBOUNDS= 64
 
 # registers_with FUNCTION PATTERN
 registers_with() {

@@ -10,8 +10,10 @@ with_lto() {
     "$@" "$arch" -dlto
 }
 
+builds_and_runs "libcuddev, -dlto" with_lto libcuddev one_line
+builds_and_runs "libcuddev-lto, -dlto" with_lto libcuddev-lto one_line \
+    '-DKERNEL_BOUNDS=__launch_bounds__(1024)'
 for package in libcuddev libcuddev-lto; do
-    builds_and_runs "$package, -dlto" with_lto $package one_line
     builds_and_runs "$package, -dlto -maxrregcount" with_lto $package one_line -maxrregcount=48
 done
 builds_and_runs "libcuddev, -dlto --use_fast_math" with_lto libcuddev one_line --use_fast_math
@@ -27,5 +29,5 @@ uses_registers() {
 }
 check "libcuddev-lto does not cap the user's registers" \
     with_lto libcuddev-lto uses_registers '[12][0-9][0-9]' hungry.cu
-check "libcuddev-lto leaves room for a block of 1024 threads" \
-    with_lto libcuddev-lto uses_registers '[2-5][0-9]|6[0-4]' app.cu
+check "libcuddev-lto leaves room for a block of 1024 threads on sm_90" \
+    on_arch 90 with_lto libcuddev-lto uses_registers '[2-5][0-9]|6[0-4]' app.cu

@@ -34,6 +34,12 @@ default_arch() {
 arch=$(gpu_arch)
 arch=-arch=sm_${arch:-${archs##*_}}
 
+# on_arch NUMBER COMMAND...: for a result that differs between architectures.
+on_arch() {
+    need_arch "$1"
+    arch=-arch=sm_$1 "${@:2}"
+}
+
 # Programs exit with 77 once they have started and found no GPU.
 # shellcheck disable=SC2120 # few take arguments
 run_app() {
