@@ -33,8 +33,9 @@ static void check_plan(char *memory, size_t bytes, bool checked)
     assert_in_range(chunks, heap_shard_count(plan.handle),
                     heap_shard_count(plan.handle) * SHARD_ROWS);
     assert_true(plan.page_count <= GRANT_PAGE_MASK);
+    const size_t usable_percent = (bytes < 8 << 20 ? 96U : 98U) - (checked ? 2U : 0U);
     assert_true((size_t)plan.page_count * heap_page_bytes(plan.handle) >
-                bytes / 100 * ((bytes < 8 << 20 ? 96 : 98) - (checked ? 2 : 0)));
+                bytes / 100 * usable_percent);
 }
 
 static void every_heap_size_fits_its_memory(void **state)
