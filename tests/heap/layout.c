@@ -19,6 +19,19 @@ static void each_size_gets_the_smallest_class_that_holds_it(void **state)
     }
 }
 
+/* The most that docs/heap.md allows for bookkeeping and the ledger. */
+static size_t documented_thousandths(size_t bytes, bool checked)
+{
+    const size_t ledger = checked ? 16 : 0;
+    if (bytes >= 256 << 20)
+        return 3 + ledger;
+    if (bytes >= 32 << 20)
+        return 7 + ledger;
+    if (bytes >= 8 << 20)
+        return 14 + ledger;
+    return 51 + ledger;
+}
+
 static void check_plan(char *memory, size_t bytes, bool checked)
 {
     const struct heap_geometry plan = geometry_plan(memory, bytes, checked);
@@ -33,9 +46,8 @@ static void check_plan(char *memory, size_t bytes, bool checked)
     assert_in_range(chunks, heap_shard_count(plan.handle),
                     heap_shard_count(plan.handle) * SHARD_ROWS);
     assert_true(plan.page_count <= GRANT_PAGE_MASK);
-    const size_t usable_percent = (bytes < 8 << 20 ? 96U : 98U) - (checked ? 2U : 0U);
-    assert_true((size_t)plan.page_count * heap_page_bytes(plan.handle) >
-                bytes / 100 * usable_percent);
+    const size_t unusable = bytes - (size_t)plan.page_count * heap_page_bytes(plan.handle);
+    assert_true(unusable <= bytes / 1000 * documented_thousandths(bytes, checked));
 }
 
 static void every_heap_size_fits_its_memory(void **state)
