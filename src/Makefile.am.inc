@@ -8,7 +8,7 @@ cuddev_CFLAGS = $(AM_CFLAGS) $(TOOLS_CFLAGS)
 # The C++ runtime is for its demangler.
 cuddev_LDADD = $(TOOLS_LIBS) -lstdc++
 
-cuddev_SOURCES = src/embed.h
+cuddev_SOURCES = src/embed.h src/failure.c src/failure.h
 cuddev_SOURCES += \
 	src/cli/cli.h src/cli/doctor.c src/cli/import.c src/cli/init.c src/cli/ls-json.c \
 	src/cli/ls-table.c src/cli/ls.c src/cli/ls.h src/cli/main.c src/cli/output.c

@@ -60,7 +60,7 @@ GByteArray *generate_fatbin(const GPtrArray *images, bool relocatable, GError **
     FOR_EACH (struct image, image, images) {
         struct span payload = image->stored;
         if (fatbin->len + payload.size > PAYLOAD_LIMIT) {
-            import_fail(error, "a module may have at most 1 GiB");
+            set_failure(error, "a module may have at most 1 GiB");
             return NULL;
         }
         if (image->entry.data != NULL) {

@@ -16,7 +16,7 @@ bool check_identifier(const char *name, GError **error)
 {
     return (name[0] != '\0' && !g_ascii_isdigit(name[0]) && name[0] != '$' &&
             name[strspn(name, IDENTIFIER_BYTES "$")] == '\0') ||
-           import_fail(error, "\"%s\" cannot be the name of a host symbol", name);
+           set_failure(error, "\"%s\" cannot be the name of a host symbol", name);
 }
 
 char *generate_id(const char *name, struct span bytes, const char *ending)

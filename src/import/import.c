@@ -77,7 +77,7 @@ static bool import_unit(struct workshop *workshop, struct unit *unit, GPtrArray 
     case FILE_SHARED_LIBRARY:
         return import_library(workshop, unit, error);
     case FILE_EXECUTABLE:
-        return import_fail(error, "%s is a program, and only libraries can be imported",
+        return set_failure(error, "%s is a program, and only libraries can be imported",
                            unit->name);
     case FILE_OBJECT:
         if (unit->linked_ids->len != 0)
@@ -106,7 +106,7 @@ static bool import_all(struct workshop *workshop, GError **error)
 
     for (char **path = request->inputs; *path != NULL; path++) {
         if (same_file(*path, request->output))
-            return import_fail(error, "%s is both an input and the output", *path);
+            return set_failure(error, "%s is both an input and the output", *path);
         struct binary *binary = binary_open(*path, error);
         if (binary == NULL)
             return false;
@@ -124,11 +124,11 @@ bool import_write(const struct import_request *request, GPtrArray *remarks, GErr
 {
     /* The rule also keeps a mistyped command from overwriting a shared library or a source. */
     if (!g_str_has_suffix(request->output, ".a"))
-        return import_fail(error, "%s: the output's name must end in .a, or nvcc will not take it",
+        return set_failure(error, "%s: the output's name must end in .a, or nvcc will not take it",
                            request->output);
     FOR_EACH (const char, header, request->headers)
         if (!g_file_test(header, G_FILE_TEST_IS_REGULAR))
-            return import_fail(error, "%s: there is no such header", header);
+            return set_failure(error, "%s: there is no such header", header);
     struct workshop workshop = {.request = request, .remarks = remarks};
     const bool written = workshop_open(&workshop, error) && import_all(&workshop, error);
     workshop_close(&workshop);

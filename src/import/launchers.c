@@ -123,7 +123,7 @@ static bool append_declared(GString *source, unsigned number, const struct devic
     g_ptr_array_add(revealed, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)revealed->pdata);
     if (list[strspn(list, IDENTIFIER_BYTES " ,:<>*&()[]-")] != '\0')
-        return import_fail(error, "the parameters of %s cannot be written in C++", name);
+        return set_failure(error, "the parameters of %s cannot be written in C++", name);
     const bool mangled = strchr(name, '(') != NULL;
     g_string_append_printf(source,
                            "typedef cuddev_parameters<%s(%s)>::all cuddev_types%u;\n"
@@ -146,7 +146,7 @@ static bool append_includes(GString *source, const GPtrArray *headers, GError **
         g_autofree char *path = g_canonicalize_filename(header, NULL);
         /* An #include has no escapes. */
         if (strpbrk(path, "\"\r\n") != NULL)
-            return import_fail(error, "%s: a header's path cannot have a quote or a line break",
+            return set_failure(error, "%s: a header's path cannot have a quote or a line break",
                                header);
         g_string_append_printf(source, "#include \"%s\"\n", path);
     }

@@ -94,7 +94,7 @@ static bool choose_modules(struct library *library, GError **error)
         if (module->state != MODULE_RELOCATABLE || module->images->len == 0)
             continue;
         if (module->id == NULL)
-            return import_fail(error, "%s: its module ids do not match its device code", path);
+            return set_failure(error, "%s: its module ids do not match its device code", path);
         /* Every device link has its own cudadevrt, and the library's own guards stay its own. */
         if (module_is_device_runtime(module) || g_str_has_suffix(module->id, GUARD_MARK))
             continue;
@@ -111,7 +111,7 @@ static bool choose_modules(struct library *library, GError **error)
     }
     if (library->modules->len != 0)
         return true;
-    return import_fail(error,
+    return set_failure(error,
                        library->unit->modules->len == 0
                            ? "%s has no device code"
                            : "%s has no relocatable device code to import: build it from "
@@ -150,7 +150,7 @@ static bool check_managed(const struct library *library, GError **error)
             if (symbol->space != SPACE_MANAGED)
                 continue;
             g_autofree char *name = demangle(symbol->name);
-            return import_fail(error,
+            return set_failure(error,
                                "%s has the __managed__ variable %s, which cannot be shared across "
                                "static CUDA runtimes. Link the library and the program with "
                                "-cudart shared, or accept a separate copy with --private-state",
@@ -171,7 +171,7 @@ static bool check_sharing(const struct library *library, GError **error)
                 ? can_be_redirected(library, module) || !has_something_to_register(library, module)
                 : code_in(module, NULL) == NULL || !has_something_to_register(library, module))
             continue;
-        return import_fail(
+        return set_failure(
             error,
             "%s has device state (%s) that a program cannot share, because %s. Link the library "
             "without -Bsymbolic and with its " REGISTER_PREFIX "* symbols exported, or accept a "
@@ -331,7 +331,7 @@ bool import_library(struct workshop *workshop, struct unit *unit, GError **error
         return false;
     FOR_EACH (const struct module, module, modules) {
         if (module_best_image(module) == NULL && !workshop->request->private_state)
-            return import_fail(error,
+            return set_failure(error,
                                "%s has a module that is LTO IR alone, so its device state cannot "
                                "be seen. Build it with machine code or PTX as well (-dlto with "
                                "-arch does), or accept a separate copy with --private-state",

@@ -37,7 +37,7 @@ static bool join(struct group *group, struct module *module, GError **error)
     FOR_EACH (struct image, image, module->images) {
         FOR_EACH (const struct image, other, group->images)
             if (other->kind == image->kind && arch_equal(other->arch, image->arch))
-                return import_fail(error, "%s and %s both hold %s code for the same symbols",
+                return set_failure(error, "%s and %s both hold %s code for the same symbols",
                                    other->module->unit->name, module->unit->name,
                                    arch_name(image->kind, image->arch).text);
         g_ptr_array_add(group->images, image);
@@ -49,11 +49,11 @@ static bool add_to_groups(GPtrArray *groups, struct module *module, GError **err
 {
     struct image *best = module_best_image(module);
     if (best == NULL)
-        return import_fail(error, "%s has no machine code or PTX, so its symbols cannot be read",
+        return set_failure(error, "%s has no machine code or PTX, so its symbols cannot be read",
                            module->unit->name);
     g_autofree char *exports = exports_of(best->code);
     if (exports[0] == '\0')
-        return import_fail(error,
+        return set_failure(error,
                            "%s defines no kernel, and no device function that another file "
                            "can use: compile it with -rdc=true",
                            module->unit->name);
@@ -77,7 +77,7 @@ static bool choose_registrar(const struct group *group, enum registrar *registra
                 image->module;
     *registrar = finished != NULL ? REGISTERS_ALONE : REGISTERS_ITSELF;
     return finished == NULL || relocatable == NULL ||
-           import_fail(error, "%s is relocatable and %s is not, but they define the same symbols",
+           set_failure(error, "%s is relocatable and %s is not, but they define the same symbols",
                        relocatable->unit->name, finished->unit->name);
 }
 

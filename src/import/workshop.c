@@ -2,16 +2,6 @@
 
 #include <glib/gstdio.h>
 
-bool import_fail(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(error,
-                      g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_FAILED, format, arguments));
-    va_end(arguments);
-    return false;
-}
-
 bool workshop_open(struct workshop *workshop, GError **error)
 {
     workshop->members = g_ptr_array_new();
@@ -89,7 +79,7 @@ static bool run_tool(const struct workshop *workshop, const char *variable, cons
     }
     const char *cause = strstr(said, "error") != NULL ? strstr(said, "error") : said;
     return status == 0 ||
-           import_fail(error, "%s failed: %.*s", words[0], (int)strcspn(cause, "\n"), cause);
+           set_failure(error, "%s failed: %.*s", words[0], (int)strcspn(cause, "\n"), cause);
 }
 
 bool workshop_compile(struct workshop *workshop, const char *name, const GString *source,

@@ -2,6 +2,7 @@
 #ifndef CUDDEV_IMPORT_WORKSHOP_H
 #define CUDDEV_IMPORT_WORKSHOP_H
 
+#include "../failure.h"
 #include "../objects/names.h"
 #include "import.h"
 
@@ -30,9 +31,6 @@ bool workshop_add_member(struct workshop *workshop, const char *name, struct spa
 bool workshop_compile(struct workshop *workshop, const char *name, const GString *source,
                       bool with_cuda, GError **error);
 bool workshop_pack(struct workshop *workshop, GError **error);
-
-/* Sets the error, and returns false. */
-bool import_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 bool import_library(struct workshop *workshop, struct unit *library, GError **error);
 

@@ -1,5 +1,6 @@
 #include "project.h"
 
+#include "../failure.h"
 #include "files.h"
 
 #include <errno.h>
@@ -10,16 +11,6 @@
 
 enum { LONGEST_NAME = 40 };
 
-G_GNUC_PRINTF(2, 3) static bool refuse(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(error,
-                      g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_FAILED, format, arguments));
-    va_end(arguments);
-    return false;
-}
-
 /* The name goes unquoted into C, make, m4 and the shell. */
 static bool check_name(const char *name, const char *stem, GError **error)
 {
@@ -29,16 +20,16 @@ static bool check_name(const char *name, const char *stem, GError **error)
                                 "std(arg|def|int|io|lib)|strings?|time|unistd)$|"
                                 "(^|-)(dnl|m4)(_|-|$)";
     if (strlen(name) > LONGEST_NAME)
-        return refuse(error, "a name has at most %d characters", LONGEST_NAME);
+        return set_failure(error, "a name has at most %d characters", LONGEST_NAME);
     if (!g_regex_match_simple("^[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*$", name,
                               G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW, 0))
-        return refuse(error,
-                      "'%s' cannot name a library. Begin with a letter, and join letters and "
-                      "digits with - or _.",
-                      name);
+        return set_failure(error,
+                           "'%s' cannot name a library. Begin with a letter, and join letters and "
+                           "digits with - or _.",
+                           name);
     if (g_regex_match_simple(taken, stem, 0, 0))
-        return refuse(error, "'%s' would clash with a name that the project needs. Choose another.",
-                      name);
+        return set_failure(
+            error, "'%s' would clash with a name that the project needs. Choose another.", name);
     return true;
 }
 
@@ -66,7 +57,7 @@ static bool make_folder(const char *path, GPtrArray *made, GError **error)
     if (mkdir(path, 0777) == 0)
         g_ptr_array_add(made, g_strdup(path));
     else if (errno != EEXIST)
-        return refuse(error, "cannot make %s: %s", path, g_strerror(errno));
+        return set_failure(error, "cannot make %s: %s", path, g_strerror(errno));
     return true;
 }
 
@@ -83,12 +74,12 @@ static bool write_file(const char *folder, const char *name, const struct projec
     const int descriptor =
         open(path, O_WRONLY | O_CREAT | O_EXCL, file->kind == KIT_SCRIPT ? 0777 : 0666);
     if (descriptor < 0 && errno == EEXIST)
-        return refuse(error, "%s exists already, so nothing was written", path);
+        return set_failure(error, "%s exists already, so nothing was written", path);
     if (descriptor >= 0)
         g_ptr_array_add(made, g_strdup(path));
     const bool written = descriptor >= 0 && dprintf(descriptor, "%s", text) >= 0;
     if ((descriptor >= 0 && close(descriptor) != 0) || !written)
-        return refuse(error, "cannot write %s: %s", path, g_strerror(errno));
+        return set_failure(error, "cannot write %s: %s", path, g_strerror(errno));
     return true;
 }
 
