@@ -71,3 +71,17 @@ rebuilds() {
     expect_text 'DLINK' again.log
 }
 check "a changed header is compiled and device-linked again" rebuilds
+
+follows_edit() {
+    [ -e distcheck.log ] || skip "it was not built"
+    cd libMy-lib_2
+    $MAKE -j2
+    echo 'int added(void) { return 1; }' >src/added.cu
+    sed -i 's|^device_sources = .*|& src/added.cu|' Makefile.am
+    $MAKE -j2 >../added.log
+    expect_text 'NVCC +src/added.o' ../added.log
+    echo 'CUDDEV_ARCHIVE_FLAGS = -DEDITED' >>Makefile.am
+    $MAKE -j2 >../flags.log
+    expect_text 'NVCC +src/device.o' ../flags.log
+}
+check "the first make after an edit of Makefile.am follows it" follows_edit
