@@ -12,7 +12,8 @@ build() {
     copy_sources
     mkdir build
     (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real --disable-tools \
-        NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER") || fail "configure failed"
+        NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER" CFLAGS=-O0 CXXFLAGS=-O0) ||
+        fail "configure failed"
     make_here -j4
     make_here >idle.log
     expect_no_text 'NVCC|CCLD' idle.log

@@ -126,6 +126,7 @@ scenario output_is_deterministic_and_names_stay_data
 
 googletest_example() {
     $PKG_CONFIG --exists gtest_main || skip "GoogleTest is not installed"
+    use_default_dialect
     cp "$SOURCE_DIR"/examples/02-test-a-shared-library/* .
     make -f Makefile ARCH="$arch" geometry-test
     printf '#!/bin/sh\n./geometry-test >log && ! grep SKIPPED log || { grep -q SKIPPED log && echo no GPU && exit 77; }\n' >app

@@ -113,6 +113,7 @@ a_library_of_variables_alone() {
 scenario a_library_of_variables_alone
 
 headers_bring_no_state() {
+    use_default_dialect
     shared_library tagged lib.cu -include thrust/device_vector.h -Xlinker -Bsymbolic
     program app.o libtagged_device.a -ltagged
 }

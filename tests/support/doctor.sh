@@ -8,7 +8,8 @@
 # Printed fixes name plain nvcc and cuddev, and the doctor must be given real programs.
 unset -f nvcc cc cxx
 PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
-export NVCC_PREPEND_FLAGS="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets"
+plain_flags="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets"
+export NVCC_PREPEND_FLAGS="$plain_flags $quick_dialect"
 unset MAKEFLAGS
 
 arch=$(gpu_arch)
@@ -16,6 +17,10 @@ arch=-arch=sm_${arch:-90}
 runtime_dir=${CUDA_LDFLAGS#-L}
 # shellcheck disable=SC2034 # for the scripts that source this
 runtime=("-L${runtime_dir:-/usr/lib}" -lcudadevrt -lcudart_static -ldl -lrt -lpthread)
+
+use_default_dialect() {
+    NVCC_PREPEND_FLAGS=$plain_flags
+}
 
 dc() {
     nvcc "$arch" -dc -Xcompiler -fPIC "$@"

@@ -21,7 +21,8 @@ settings=(NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER" CUDAAR
 # install_from FOLDER CONFIGURE-ARGUMENT...
 install_from() {
     [ -x "$1/configure" ] || skip "the project was not set up"
-    (cd "$1" && ./configure --prefix="$scratch/prefix" "${settings[@]}" "${@:2}" && $MAKE -j2 install) ||
+    (cd "$1" && ./configure --prefix="$scratch/prefix" "${settings[@]}" \
+        NVCCFLAGS="$CUDA_HOST_COMPILER $quick_dialect" "${@:2}" && $MAKE -j2 install) ||
         fail "$(grep -i error "$1/config.log" | tail -n 3)"
 }
 export PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig:$PKG_CONFIG_PATH

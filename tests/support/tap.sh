@@ -58,6 +58,10 @@ refuses() {
     expect_text "$pattern" "$scratch/refusal.log"
 }
 
+# For tests that compile many tiny files: C++17's standard headers would double the time.
+# shellcheck disable=SC2034 # for the scripts that source this
+quick_dialect=-std=c++14
+
 # The compilers that configure found. Each may be several words.
 # shellcheck disable=SC2086
 nvcc() { command $TEST_NVCC $CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets "$@"; }
