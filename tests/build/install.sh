@@ -4,21 +4,25 @@
 . "$SOURCE_DIR/tests/support/tap.sh"
 
 unset MAKEFLAGS
+folder=source
 make_here() {
-    $MAKE --no-print-directory -C build "$@"
+    $MAKE --no-print-directory -C "$folder" "$@"
+}
+
+configure_here() {
+    (cd "$folder" && ../source/configure NVCC="$TEST_NVCC" CC="$TEST_CC" \
+        NVCCFLAGS="$CUDA_HOST_COMPILER" CFLAGS=-O0 CXXFLAGS=-O0 "$@") || fail "configure failed"
 }
 
 build() {
     copy_sources
-    mkdir build
-    (cd build && ../source/configure --prefix=/opt/first --with-cuda-arch=80-real --disable-tools \
-        NVCC="$TEST_NVCC" CC="$TEST_CC" NVCCFLAGS="$CUDA_HOST_COMPILER" CFLAGS=-O0 CXXFLAGS=-O0) ||
-        fail "configure failed"
+    configure_here --srcdir=. --prefix=/opt/first \
+        --with-cuda-arch="$(nvcc --list-gpu-code | sort -V | tail -n 1)-real"
     make_here -j4
     make_here >idle.log
     expect_no_text 'NVCC|CCLD' idle.log
 }
-check "a parallel build outside the source tree leaves nothing to do" build
+check "a parallel build in the source tree, for the newest architecture, leaves nothing to do" build
 
 # install_with MAKE-ARGUMENT...: installs under ./root, and writes the .pc file's text to pc.txt.
 install_with() {
@@ -49,19 +53,32 @@ check "no rpath for /usr/lib" rpath_is_absent prefix=/usr
 check "no rpath for a multiarch folder" rpath_is_absent prefix=/usr libdir=/usr/lib/x86_64-linux-gnu
 check "no rpath when it is disabled" rpath_is_absent prefix=/opt/second CUDDEV_RPATH=no
 
+check "distclean" make_here distclean
+folder=build
+mkdir build
+objects=(src/heap/run.rdc.o src/heap/pool.rdc.o src/heap/malloc.lto.o)
+
+without_tools() {
+    configure_here --with-cuda-arch=80-real --disable-tools
+    make_here -j4 "${objects[@]}"
+    make_here -n -k all-am >planned.log 2>&1 || true
+    expect_text 'src/host/heap.c' planned.log
+    expect_no_text 'src/cli' planned.log
+}
+check "outside the source tree, --disable-tools leaves out the command" without_tools
+
 header_dependencies() {
     touch source/src/heap/run.h
-    make_here -j4 libcuddev_device.a libcuddev_device_lto.a >rebuild.log
+    make_here -j4 "${objects[@]}" >rebuild.log
     expect_text 'NVCC +src/heap/run.rdc.o' rebuild.log
     expect_text 'NVCC +src/heap/malloc.lto.o' rebuild.log
-    expect_no_text 'pool.rdc.o' rebuild.log
+    expect_no_text 'NVCC +src/heap/pool.rdc.o' rebuild.log
 }
 check "device code is rebuilt when a header changes, and only then" header_dependencies
 
 reconfigured() {
-    (cd build && ../source/configure --with-cuda-arch=90-real NVCC="$TEST_NVCC" \
-        NVCCFLAGS="$CUDA_HOST_COMPILER" CPPFLAGS="-I$PWD/../old -DPAIR=a,b") || fail "configure failed"
-    make_here libcuddev_device.a >again.log
+    configure_here --with-cuda-arch=90-real CPPFLAGS="-I$PWD/old -DPAIR=a,b"
+    make_here "${objects[@]}" >again.log
     expect_text 'NVCC +src/heap/pool.rdc.o' again.log
 }
 mkdir -p old/cuddev
