@@ -41,8 +41,20 @@ CUDDEV_DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, si
  */
 CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes);
 
-/* The block is NULL, or a live block of this heap. */
+/*
+ * The block is NULL, or a live block of this heap. A pointer outside the heap is counted in the
+ * statistics and left alone. Other misuse may corrupt the heap or trap, but never waits for ever.
+ */
 CUDDEV_DEVICE void cuddev_free(cuddev_heap *heap, void *block);
+
+/*
+ * How many bytes of a live block may be used: at least as many as were asked for, and in checked
+ * mode exactly those. It is 0 for NULL, and for a pointer outside the heap.
+ */
+CUDDEV_DEVICE size_t cuddev_usable_size(cuddev_heap *heap, const void *block);
+
+/* Not 0 if the pointer lies where the heap keeps its blocks, live or not. It may be any pointer. */
+CUDDEV_DEVICE int cuddev_heap_owns(cuddev_heap *heap, const void *pointer);
 
 /*
  * Host functions. They are thread-safe, and leave the current device as they found it.

@@ -37,3 +37,13 @@ DEVICE void *checked_realloc(cuddev_heap *heap, void *block, size_t bytes)
     guard_block(moved, room_of(heap, moved), bytes);
     return moved;
 }
+
+DEVICE size_t checked_size(cuddev_heap *heap, const void *block)
+{
+    const size_t offset = offset_of(heap, block);
+    const uint64_t entry = load_relaxed(ledger_word(heap, offset)) >> ledger_shift(offset);
+    if (offset % BLOCK_ALIGNMENT != 0 || (entry & LEDGER_LIVE) == 0)
+        return 0;
+    const size_t size = guarded_size((const char *)block, room_of(heap, block));
+    return size != BAD_SIZE ? size : 0;
+}

@@ -9,6 +9,8 @@
 DEVICE void *checked_alloc(cuddev_heap *heap, size_t alignment, size_t bytes);
 /* If it returns another block, the caller frees the old one, as a plain block. */
 DEVICE void *checked_realloc(cuddev_heap *heap, void *block, size_t bytes);
+/* The size that was asked for, or 0 if the block is not live or its size is overwritten. */
+DEVICE size_t checked_size(cuddev_heap *heap, const void *block);
 
 DEVICE_INLINE void record_fault(cuddev_heap *heap, enum fault_kind kind, const void *block)
 {

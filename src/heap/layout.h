@@ -52,9 +52,14 @@ struct heap_root {
     uint64_t search_lock;    /* odd while a thread searches for a long run */
     uint64_t search_verdict; /* of the latest failed search: its lock value, and the longest run */
     uint64_t cursor;         /* how many pages at the top the next long run should pass over */
-    /* In checked mode: how many faults there were, and the first. */
+    /* How many faults there were, and the first. */
     uint64_t faults, fault_kind, fault_block, fault_thread;
-    uint64_t padding[8];
+    /* Release 0.1 leaves the rest alone, so nothing's safety may rest on it. */
+    uint64_t refused_calls, largest_refused_bytes;
+    uint64_t pages_out;  /* signed: the sum of the shards' accounts, each rounded up */
+    uint64_t peak_pages; /* the most that pages_out has been */
+    uint64_t recalls;    /* low half: those under way; high half: those begun */
+    uint64_t padding[3];
 };
 
 struct heap_shard {
@@ -62,7 +67,10 @@ struct heap_shard {
     uint64_t rows[SET_COUNT];   /* the chunks of this shard that have a member of each set */
     uint64_t shards[SET_COUNT]; /* in every 64th shard: which of the next 64 have such a chunk */
     uint64_t turns;             /* counts the pages asked for in turn */
-    uint64_t padding[3];
+    /* Release 0.1 leaves the rest alone. */
+    uint64_t page_count; /* the root's, or 0: every free reads it, and one copy would be too hot */
+    uint64_t pages_out;  /* signed: what this shard's multiprocessors took, less what they gave */
+    uint64_t padding;
 };
 
 /*
@@ -183,6 +191,12 @@ SHARED_INLINE char *page_address(cuddev_heap *heap, uint32_t page)
 SHARED_INLINE uint32_t page_holding(cuddev_heap *heap, const void *block)
 {
     return (uint32_t)((size_t)((const char *)block - heap_base(heap)) >> heap_page_shift(heap));
+}
+
+/* Whether a pointer, which may be any, lies in one of the first `page_count` pages. */
+SHARED_INLINE bool lies_in_pages(cuddev_heap *heap, const void *pointer, uint64_t page_count)
+{
+    return ((uintptr_t)pointer - (uintptr_t)heap_base(heap)) >> heap_page_shift(heap) < page_count;
 }
 
 SHARED_INLINE uint64_t *page_state(cuddev_heap *heap, uint32_t page)

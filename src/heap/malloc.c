@@ -79,3 +79,17 @@ CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
         cuddev_free(heap, block);
     return moved;
 }
+
+CUDDEV_DEVICE int cuddev_heap_owns(cuddev_heap *heap, const void *pointer)
+{
+    return (heap_is_plain(heap) || heap_is_checked(heap)) && heap_contains(heap, pointer);
+}
+
+CUDDEV_DEVICE size_t cuddev_usable_size(cuddev_heap *heap, const void *block)
+{
+    if (!cuddev_heap_owns(heap, block))
+        return 0;
+    if (heap_is_plain(heap))
+        return room_of(heap, block);
+    return checked_size(heap, block);
+}

@@ -11,6 +11,13 @@ DEVICE_INLINE uint32_t page_count(cuddev_heap *heap)
     return (uint32_t)heap_root_of(heap)->page_count;
 }
 
+DEVICE_INLINE bool heap_contains(cuddev_heap *heap, const void *pointer)
+{
+    const struct heap_shard *own = heap_shard_at(heap, heap_shard_of(heap, multiprocessor_id()));
+    return lies_in_pages(heap, pointer, own->page_count) ||
+           lies_in_pages(heap, pointer, page_count(heap));
+}
+
 /* The alignment is a power of two. */
 DEVICE void *run_alloc(cuddev_heap *heap, size_t bytes, size_t alignment);
 
