@@ -75,6 +75,11 @@ typedef struct cuddev_heap_stats {
     size_t used_bytes;         /* in live blocks, each rounded up to its size class */
     size_t live_blocks;        /* allocated and not yet freed */
     size_t largest_free_bytes; /* the longest stretch of pages without a live block */
+    /* The rest count from when the heap was made or last reset. */
+    size_t peak_bytes;            /* the most that was taken at once: whole pages, with reserves */
+    size_t refused_calls;         /* those that returned NULL for want of room */
+    size_t largest_refused_bytes; /* the most that one of those asked for */
+    size_t faults;                /* foreign pointers, double frees and overruns that were seen */
 } cuddev_heap_stats;
 
 /*

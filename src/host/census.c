@@ -44,11 +44,13 @@ cuddev_heap_stats census_count(struct heap_geometry geometry, struct heap_census
         if (state_run_pages(state) != 0) {
             stats.live_blocks++;
             stats.used_bytes += state_run_pages(state) * page_bytes;
+            stats.peak_bytes += state_run_pages(state) * page_bytes;
             page += state_run_pages(state) - 1;
             free_bytes = 0;
         } else if (slots != 0) {
             stats.live_blocks += slots;
             stats.used_bytes += slots * class_bytes(state_class(state));
+            stats.peak_bytes += page_bytes;
             free_bytes = 0;
         } else {
             free_bytes += page_bytes;
@@ -57,4 +59,19 @@ cuddev_heap_stats census_count(struct heap_geometry geometry, struct heap_census
         }
     }
     return stats;
+}
+
+void census_add_history(cuddev_heap_stats *stats, const cuddev_heap *heap,
+                        const struct heap_root *root, size_t greatest_capacity)
+{
+    /* The device's figure may be too high, and the device code of release 0.1 leaves it at 0. */
+    const size_t page_bytes = heap_page_bytes(heap);
+    size_t kept_peak = greatest_capacity;
+    if (root->peak_pages < greatest_capacity / page_bytes)
+        kept_peak = root->peak_pages * page_bytes;
+    if (kept_peak > stats->peak_bytes)
+        stats->peak_bytes = kept_peak;
+    stats->refused_calls = root->refused_calls;
+    stats->largest_refused_bytes = root->largest_refused_bytes;
+    stats->faults = root->faults;
 }

@@ -1,4 +1,4 @@
-/* Works out a heap's statistics from a copy of its bookkeeping, so the allocator counts nothing. */
+/* Works out a heap's statistics from a copy of its bookkeeping, so no fast path counts. */
 #ifndef CUDDEV_HOST_CENSUS_H
 #define CUDDEV_HOST_CENSUS_H
 
@@ -11,7 +11,11 @@ struct heap_census {
     struct heap_shard *shards;
 };
 
-/* It changes the copy. */
+/* The heap as it is now, so its peak is the pages that hold live blocks. It changes the copy. */
 cuddev_heap_stats census_count(struct heap_geometry geometry, struct heap_census copy);
+
+/* Adds what the allocator has noted in the root since the last reset. */
+void census_add_history(cuddev_heap_stats *stats, const cuddev_heap *heap,
+                        const struct heap_root *root, size_t greatest_capacity);
 
 #endif

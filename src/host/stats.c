@@ -13,6 +13,7 @@ static cuddev_status take_census(struct heap_geometry geometry, cudaStream_t str
     const uint32_t shards = heap_shard_count(heap);
     const struct heap_census copy = {.states = malloc(pages * sizeof *copy.states),
                                      .shards = malloc(shards * sizeof *copy.shards)};
+    struct heap_root root;
     cuddev_status status;
     if (copy.states == NULL || copy.shards == NULL) {
         status = error_report(CUDDEV_ERROR_OUT_OF_MEMORY, call, "out of host memory");
@@ -26,10 +27,14 @@ static cuddev_status take_census(struct heap_geometry geometry, cudaStream_t str
         result = cudaMemcpyAsync(copy.shards, heap_shard_at(heap, shards - 1),
                                  shards * sizeof *copy.shards, cudaMemcpyDefault, stream);
     if (result == cudaSuccess)
+        result = cudaMemcpyAsync(&root, heap_root_of(heap), sizeof root, cudaMemcpyDefault, stream);
+    if (result == cudaSuccess)
         result = cudaStreamSynchronize(stream);
     status = error_check_cuda(result, call, "reading the heap");
-    if (status == CUDDEV_OK)
+    if (status == CUDDEV_OK) {
         *stats = census_count(geometry, copy);
+        census_add_history(stats, heap, &root, stats->capacity_bytes);
+    }
 done:
     free(copy.states);
     free(copy.shards);

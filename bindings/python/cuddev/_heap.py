@@ -24,6 +24,10 @@ class HeapStats:
     used_bytes: int
     live_blocks: int
     largest_free_bytes: int
+    peak_bytes: int
+    refused_calls: int
+    largest_refused_bytes: int
+    faults: int
 
 
 @dataclasses.dataclass(frozen=True)

@@ -43,6 +43,10 @@ class HeapStats(ctypes.Structure):
         ("used_bytes", c_size_t),
         ("live_blocks", c_size_t),
         ("largest_free_bytes", c_size_t),
+        ("peak_bytes", c_size_t),
+        ("refused_calls", c_size_t),
+        ("largest_refused_bytes", c_size_t),
+        ("faults", c_size_t),
     ]
 
 

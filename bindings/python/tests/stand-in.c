@@ -81,8 +81,14 @@ cuddev_status cuddev_heap_get_stats_sized(cuddev_heap *heap, cuddev_heap_stats *
 {
     if (stats_size != sizeof *stats)
         return CUDDEV_ERROR_INVALID_ARGUMENT;
-    *stats = (cuddev_heap_stats){
-        .capacity_bytes = 900, .used_bytes = 48, .live_blocks = 2, .largest_free_bytes = 700};
+    *stats = (cuddev_heap_stats){.capacity_bytes = 900,
+                                 .used_bytes = 48,
+                                 .live_blocks = 2,
+                                 .largest_free_bytes = 700,
+                                 .peak_bytes = 200,
+                                 .refused_calls = 3,
+                                 .largest_refused_bytes = 800,
+                                 .faults = 1};
     return note("stats %zu %zu\n", number(heap), number(stream));
 }
 

@@ -89,7 +89,14 @@ def test_answers_are_read_as_the_header_lays_them_out(cuda: StandIn) -> None:
     handle = int(heap)
     cuda.calls()
     assert heap.stats() == cuddev.HeapStats(
-        capacity_bytes=900, used_bytes=48, live_blocks=2, largest_free_bytes=700
+        capacity_bytes=900,
+        used_bytes=48,
+        live_blocks=2,
+        largest_free_bytes=700,
+        peak_bytes=200,
+        refused_calls=3,
+        largest_refused_bytes=800,
+        faults=1,
     )
     assert heap.check(STREAM) == cuddev.Leaks(blocks=1, bytes=24, examples={handle: 24})
     heap.reset(stream=0)
