@@ -31,7 +31,7 @@ static __device__ venue book_room(const job &call, unsigned blocks)
 }
 
 // These two calls are what <<<>>> stands for. It drops their result, and the last error that it
-// leaves instead may be that of an earlier launch by the caller.
+// leaves instead may be that of an earlier launch by the caller. Such an error stays pending.
 static __device__ cudaError_t launch(const job &call, const venue &place, unsigned blocks,
                                      cudaStream_t stream)
 {
@@ -39,17 +39,20 @@ static __device__ cudaError_t launch(const job &call, const venue &place, unsign
         job call;
         venue place;
     };
+    const cudaError_t pending = cudaPeekAtLastError();
     void *kernel = reinterpret_cast<void *>(kernel_for(call));
     void *buffer = cudaGetParameterBufferV2(kernel, dim3(blocks), dim3(THREADS), 0);
+    // With no buffer, only a new last error can name another cause than a full queue.
+    cudaError_t error = cudaErrorLaunchPendingCountExceeded;
     if (buffer != nullptr) {
         *static_cast<parameters *>(buffer) = {call, place};
-        const cudaError_t error = cudaLaunchDeviceV2(buffer, stream);
-        if (error != cudaSuccess)
-            (void)cudaGetLastError();
-        return error;
+        error = cudaLaunchDeviceV2(buffer, stream);
+    } else if (cudaPeekAtLastError() != pending) {
+        error = cudaPeekAtLastError();
     }
-    const cudaError_t cause = cudaGetLastError();
-    return cause != cudaSuccess ? cause : cudaErrorLaunchPendingCountExceeded;
+    if (error != cudaSuccess && pending == cudaSuccess)
+        (void)cudaGetLastError();
+    return error;
 }
 
 static __device__ cuddev_status start(const job &call, cudaStream_t stream)
