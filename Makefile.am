@@ -19,7 +19,7 @@ CLEANFILES = $(pc_files)
 
 dist_doc_DATA = README.md LICENSE docs/api.md docs/benchmark.md docs/building.md docs/command.md \
 	docs/dynamic.md docs/findings.md docs/formats.md docs/heap.md docs/import.md docs/kit.md docs/launch.md \
-	docs/libc.md docs/linking.md docs/loading.md docs/python.md docs/tutorial.md docs/heap.svg
+	docs/libc.md docs/linking.md docs/loading.md docs/python.md docs/sizing.md docs/tutorial.md docs/heap.svg
 EXTRA_DIST = $(pc_files:=.in) quickstart examples docs/write-api.sh
 
 api:
@@ -100,6 +100,10 @@ libcuddev_la_SOURCES = \
 	src/host/launch.c src/host/launch.cuh \
 	src/host/registry.c src/host/registry.h src/host/stats.c src/host/status.c src/host/strdup.c \
 	$(libc_sources)
+libcuddev_la_SOURCES += \
+	src/host/driver.c src/host/driver.h src/host/extent.c src/host/extent.h src/host/growable.c \
+	src/host/growable.h src/host/members.h src/host/reservation.c src/host/reservation.h \
+	src/host/resize.c
 libcuddev_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 # The archives' own objects go in, so that each kernel is compiled once. There are two device links, so
 # that making a heap does not load the sorts and their rooms.

@@ -53,6 +53,13 @@ tests_gpu_launch_SOURCES = tests/gpu/launch.cu
 tests_gpu_launch_LDADD = tests/gpu/launch.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la \
 	$(CUDA_LIBS)
 
+check_PROGRAMS += tests/gpu/growth tests/gpu/neighbours
+tests_gpu_growth_SOURCES = tests/gpu/growth.cu
+tests_gpu_growth_LDADD = tests/gpu/growth.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
+tests_gpu_neighbours_SOURCES = tests/gpu/neighbours.cu
+tests_gpu_neighbours_LDADD = tests/gpu/neighbours.dlink.o libcuddev_launch.a libcuddev_device.a \
+	libcuddev.la $(CUDA_LIBS)
+
 libc_cases = \
 	tests/libc/case.h tests/libc/make-formats.c tests/libc/make-numbers.c tests/libc/make-strings.c \
 	tests/libc/perform.h tests/libc/random.c tests/libc/random.h tests/libc/reference.c
@@ -137,6 +144,22 @@ tests_host_errors_CFLAGS = $(unit_cflags)
 tests_host_errors_LDADD = libcuddev.la $(CMOCKA_LIBS)
 tests_libc_contract_CFLAGS = $(unit_cflags)
 tests_libc_contract_LDADD = libcuddev.la $(CMOCKA_LIBS) -lm
+
+# The host library's own sources, over a stand-in for CUDA.
+check_LIBRARIES = tests/host/libstand-in.a
+tests_host_libstand_in_a_SOURCES = \
+	tests/host/fixture.h tests/host/stand-in-driver.c tests/host/stand-in-kernels.c \
+	tests/host/stand-in-runtime.c tests/host/stand-in.h tests/heap/warp-model.c $(heap_sources) \
+	src/host/capture.c src/host/census.c src/host/device.c src/host/driver.c src/host/extent.c \
+	src/host/geometry.c src/host/growable.c src/host/heap.c src/host/registry.c \
+	src/host/reservation.c src/host/resize.c src/host/stats.c src/host/status.c
+stand_in_cflags = $(unit_cflags) $(CUDA_CPPFLAGS) $(ASAN_CFLAGS)
+tests_host_libstand_in_a_CFLAGS = $(stand_in_cflags)
+check_PROGRAMS += tests/host/growth tests/host/neighbours
+tests_host_growth_CFLAGS = $(stand_in_cflags)
+tests_host_growth_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
+tests_host_neighbours_CFLAGS = $(stand_in_cflags)
+tests_host_neighbours_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 
 stress_sources = tests/heap/stress.c tests/heap/warp-model.c tests/heap/warp-model.h \
 	$(heap_sources) src/host/census.c src/host/geometry.c

@@ -57,7 +57,8 @@ CUDDEV_DEVICE size_t cuddev_usable_size(cuddev_heap *heap, const void *block);
 CUDDEV_DEVICE int cuddev_heap_owns(cuddev_heap *heap, const void *pointer);
 
 /*
- * Host functions. They are thread-safe, and leave the current device as they found it.
+ * Host functions. They are thread-safe, and leave the current device as they found it. An error
+ * that is pending in cudaGetLastError is neither taken for theirs nor cleared.
  *
  * Each says below what it does during a stream capture. A call that is refused returns
  * CUDDEV_ERROR_INVALID_ARGUMENT, and leaves the capture valid.
@@ -71,7 +72,7 @@ CUDDEV_DEVICE int cuddev_heap_owns(cuddev_heap *heap, const void *pointer);
 
 /* Later releases may add fields at the end. */
 typedef struct cuddev_heap_stats {
-    size_t capacity_bytes;     /* the heap's size less its bookkeeping: the largest block ever */
+    size_t capacity_bytes;     /* the room for blocks: the heap's memory less its bookkeeping */
     size_t used_bytes;         /* in live blocks, each rounded up to its size class */
     size_t live_blocks;        /* allocated and not yet freed */
     size_t largest_free_bytes; /* the longest stretch of pages without a live block */
@@ -97,7 +98,7 @@ cuddev_status cuddev_heap_get_stats_sized(cuddev_heap *heap, cuddev_heap_stats *
  * The caller owns *heap, which is NULL on failure.
  *
  * It uses the legacy stream. During the capture of a non-blocking stream it acts at once, and is no
- * part of the graph. The other two ways to make a heap do the same.
+ * part of the graph. The other ways to make a heap do the same.
  */
 static inline cuddev_status cuddev_heap_create(cuddev_heap **heap, size_t bytes)
 {
@@ -106,7 +107,8 @@ static inline cuddev_status cuddev_heap_create(cuddev_heap **heap, size_t bytes)
 
 /*
  * The same inside device or managed memory of any alignment, on the device that holds it. The
- * caller keeps owning the memory, and leaves it alone until the heap is destroyed.
+ * caller keeps owning the memory, and leaves it alone until the heap is destroyed. It first waits
+ * for that device, so earlier work in any stream may still be using the memory when it is called.
  */
 static inline cuddev_status cuddev_heap_create_in(cuddev_heap **heap, void *memory, size_t bytes)
 {
@@ -134,6 +136,45 @@ static inline cuddev_status cuddev_heap_get_stats(cuddev_heap *heap, cuddev_heap
 {
     return cuddev_heap_get_stats_sized(heap, stats, sizeof *stats, stream);
 }
+
+/* Growth */
+
+/* A flag: the heap watches for misuse, as one from cuddev_heap_create_checked does. */
+#define CUDDEV_HEAP_CHECKED 1U
+
+cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t bytes,
+                                                    size_t max_bytes, unsigned flags,
+                                                    unsigned layout);
+
+/*
+ * As cuddev_heap_create, for a heap whose capacity starts at `bytes` and can grow to `max_bytes`.
+ * The maximum takes only addresses. The flags are 0 or CUDDEV_HEAP_CHECKED.
+ *
+ * Here and below, a size is a capacity: bookkeeping comes on top. It is rounded up to the steps in
+ * which the device maps memory, which are 2 MiB. The greatest is one step short of 1 TiB.
+ */
+static inline cuddev_status cuddev_heap_create_growable(cuddev_heap **heap, size_t bytes,
+                                                        size_t max_bytes, unsigned flags)
+{
+    return cuddev_heap_create_growable_versioned(heap, bytes, max_bytes, flags, CUDDEV_HEAP_LAYOUT);
+}
+
+/*
+ * Raises a growable heap's capacity to `bytes`, unless it is that large already. The handle and all
+ * blocks stay where they are. What is added is one stretch, if the heap's addresses have room for
+ * that. Past the maximum or the device's memory, it returns CUDDEV_ERROR_OUT_OF_MEMORY and changes
+ * nothing.
+ *
+ * It waits for the heap's device, and no work that uses the heap may be queued until it returns. It
+ * uses the legacy stream, and during a capture does as cuddev_heap_create does.
+ */
+cuddev_status cuddev_heap_grow(cuddev_heap *heap, size_t bytes);
+
+/*
+ * Gives a growable heap's unused memory back to the device: each step that holds no live block,
+ * while a capacity of `bytes` and of one step remains. It waits as cuddev_heap_grow does.
+ */
+cuddev_status cuddev_heap_trim(cuddev_heap *heap, size_t bytes);
 
 /* Checked mode */
 

@@ -45,6 +45,9 @@ enum {
     SET_COUNT
 };
 
+/* The pages of a growable heap that have no memory. It has members alone, which the host keeps. */
+enum { ABSENT_SET = CHUNK_PAGES - 1 };
+
 #define NOT_FOUND UINT32_MAX
 
 struct heap_root {

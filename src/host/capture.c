@@ -10,7 +10,7 @@ static cuddev_status ask(cudaStream_t stream, bool *captured, const char *call)
     *captured = state != cudaStreamCaptureStatusNone;
     if (result != cudaErrorStreamCaptureImplicit)
         return error_check_cuda(result, call, "cudaStreamIsCapturing");
-    (void)cudaGetLastError();
+    error_clear_own();
     return error_report(CUDDEV_ERROR_INVALID_ARGUMENT, call,
                         "this would use the legacy default stream while a blocking stream is being "
                         "captured: call it outside the capture, capture a non-blocking stream, or "

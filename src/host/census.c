@@ -5,6 +5,12 @@ static uint64_t *copied_state(struct heap_geometry geometry, struct heap_census 
     return &copy.states[geometry.page_count - 1 - page];
 }
 
+static bool is_absent(struct heap_geometry geometry, struct heap_census copy, uint32_t page)
+{
+    const uint32_t word = chunks_for(geometry.page_count) - 1 - page / CHUNK_PAGES;
+    return copy.absent != NULL && (copy.absent[word] & bit(page % CHUNK_PAGES)) != 0;
+}
+
 /* The slab that a feed is in counts the slots yet to be issued as taken. To the user they are free.
  */
 static void count_unissued_as_freed(struct heap_geometry geometry, struct heap_census copy,
@@ -41,7 +47,10 @@ cuddev_heap_stats census_count(struct heap_geometry geometry, struct heap_census
     for (uint32_t page = 0; page < geometry.page_count; page++) {
         const uint64_t state = *copied_state(geometry, copy, page);
         const size_t slots = live_slots(geometry.handle, state);
-        if (state_run_pages(state) != 0) {
+        if (is_absent(geometry, copy, page)) {
+            stats.capacity_bytes -= page_bytes;
+            free_bytes = 0;
+        } else if (state_run_pages(state) != 0) {
             stats.live_blocks++;
             stats.used_bytes += state_run_pages(state) * page_bytes;
             stats.peak_bytes += state_run_pages(state) * page_bytes;

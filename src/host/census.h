@@ -9,6 +9,7 @@
 struct heap_census {
     uint64_t *states; /* for each page, the last first, as they lie in the heap */
     struct heap_shard *shards;
+    uint64_t *absent; /* for each chunk, the last first; or NULL if the heap has a fixed size */
 };
 
 /* The heap as it is now, so its peak is the pages that hold live blocks. It changes the copy. */

@@ -61,7 +61,8 @@ cuddev_status cuddev_heap_check_sized(cuddev_heap *heap, cuddev_heap_report *rep
         return status;
     if (!heap_is_checked(heap))
         status = error_report(CUDDEV_ERROR_INVALID_ARGUMENT, call,
-                              "the heap was not made by cuddev_heap_create_checked");
+                              "the heap was not made by cuddev_heap_create_checked, or with "
+                              "CUDDEV_HEAP_CHECKED");
     if (status == CUDDEV_OK)
         status = capture_check_waiting(stream, call);
     if (status == CUDDEV_OK)

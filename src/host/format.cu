@@ -5,11 +5,19 @@
 
 #include <initializer_list>
 
+// A grid that does not depend on the heap's size.
+enum : uint32_t { BLOCKS = 256, THREADS = 256, RANKS = BLOCKS * THREADS };
+
+static __device__ uint32_t rank()
+{
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
 static __global__ void format_heap(struct heap_geometry geometry)
 {
-    const uint32_t chunk = blockIdx.x * blockDim.x + threadIdx.x;
-    if (chunk < chunks_for(geometry.page_count))
-        format_part(geometry.handle, geometry.page_count, chunk);
+    format_share(geometry.handle, geometry.page_count, rank(), gridDim.x * blockDim.x);
+    if (rank() == 0)
+        heap_root_of(geometry.handle)->page_count = geometry.page_count;
 }
 
 cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
@@ -23,4 +31,37 @@ cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
     const uint32_t threads = 32;
     const uint32_t blocks = (chunks_for(geometry.page_count) + threads - 1) / threads;
     return launch_kernel(format_heap, blocks, threads, stream, geometry);
+}
+
+static __global__ void clear_growable(cuddev_heap *heap)
+{
+    format_clear_share(heap, rank(), RANKS);
+}
+
+static __global__ void format_growable(cuddev_heap *heap)
+{
+    format_share(heap, uint32_t(heap_root_of(heap)->page_count), rank(), RANKS);
+}
+
+cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream)
+{
+    const cudaError_t error = launch_kernel(clear_growable, BLOCKS, THREADS, stream, heap);
+    if (error != cudaSuccess)
+        return error;
+    return launch_kernel(format_growable, BLOCKS, THREADS, stream, heap);
+}
+
+static __global__ void format_resized(struct heap_geometry geometry)
+{
+    format_resized_share(geometry.handle, geometry.page_count, rank(), RANKS);
+}
+
+cudaError_t format_launch_resized(struct heap_geometry geometry, cudaStream_t stream)
+{
+    return launch_kernel(format_resized, BLOCKS, THREADS, stream, geometry);
+}
+
+cudaError_t format_load_resized(void)
+{
+    return load_kernel(format_resized);
 }

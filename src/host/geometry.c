@@ -26,6 +26,12 @@ static uint32_t choose_shard_shift(uint32_t chunks)
     return lowest_bit(shards);
 }
 
+static size_t bookkeeping_bytes(uint32_t chunks, uint32_t shard_shift)
+{
+    return sizeof(struct heap_root) + (sizeof(struct heap_shard) << shard_shift) +
+           (size_t)chunks * CHUNK_PAGES * sizeof(struct page_record);
+}
+
 struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked)
 {
     const uint32_t page_shift = choose_page_shift(bytes);
@@ -33,14 +39,33 @@ struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked)
     const uint32_t chunks = chunks_for((uint32_t)(bytes / page_cost));
     const uint32_t shard_shift = choose_shard_shift(chunks);
 
-    size_t bookkeeping = sizeof(struct heap_root) + (sizeof(struct heap_shard) << shard_shift) +
-                         (size_t)chunks * CHUNK_PAGES * sizeof(struct page_record);
+    size_t bookkeeping = bookkeeping_bytes(chunks, shard_shift);
     bookkeeping += (0 - ((uintptr_t)memory + bookkeeping)) & (bit(page_shift) - 1);
 
     return (struct heap_geometry){
         .handle = heap_handle((char *)memory + bookkeeping, page_shift, shard_shift, checked),
         .page_count = (uint32_t)((bytes - bookkeeping) / page_cost),
     };
+}
+
+struct growth_plan geometry_plan_growth(size_t bytes, size_t max_bytes, size_t granule_bytes,
+                                        bool checked)
+{
+    struct growth_plan plan = {.page_shift = choose_page_shift(max_bytes)};
+    /* A whole TiB is one page more than a grant can name. */
+    if (max_bytes >> plan.page_shift > GRANT_PAGE_MASK)
+        max_bytes -= granule_bytes;
+    plan.most_pages = (uint32_t)(max_bytes >> plan.page_shift);
+    plan.first_pages = min32((uint32_t)(bytes >> plan.page_shift), plan.most_pages);
+
+    const uint32_t most_chunks = chunks_for(plan.most_pages);
+    plan.shard_shift = choose_shard_shift(chunks_for(plan.first_pages));
+    while (most_chunks > (uint32_t)SHARD_ROWS << plan.shard_shift)
+        plan.shard_shift++;
+
+    plan.bytes_below_base = bookkeeping_bytes(most_chunks, plan.shard_shift);
+    plan.bytes_above_base = max_bytes + (checked ? ledger_bytes(max_bytes) : 0);
+    return plan;
 }
 
 struct byte_range geometry_bookkeeping(struct heap_geometry geometry)

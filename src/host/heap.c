@@ -1,6 +1,7 @@
 /* A heap's life cycle: create, reset and destroy. */
 #include "device.h"
 #include "format.h"
+#include "growable.h"
 
 #include <cuddev/heap.h>
 
@@ -24,8 +25,7 @@ static cuddev_status check_request(cuddev_heap **heap, size_t bytes, unsigned la
 }
 
 /* The record's device is current. */
-static cuddev_status open_heap(cuddev_heap **heap, const struct heap_record *record,
-                               const char *call)
+static cuddev_status open_heap(cuddev_heap **heap, struct heap_record *record, const char *call)
 {
     const cuddev_status status = capture_check_waiting(cudaStreamLegacy, call);
     if (status != CUDDEV_OK)
@@ -35,6 +35,7 @@ static cuddev_status open_heap(cuddev_heap **heap, const struct heap_record *rec
         result = cudaStreamSynchronize(cudaStreamLegacy);
     if (result != cudaSuccess)
         return error_check_cuda(result, call, "laying out the heap");
+    record->greatest_capacity = record->geometry.page_count;
     if (!registry_add(record))
         return error_report(CUDDEV_ERROR_OUT_OF_MEMORY, call, "out of host memory");
     *heap = record->geometry.handle;
@@ -44,16 +45,14 @@ static cuddev_status open_heap(cuddev_heap **heap, const struct heap_record *rec
 static cuddev_status create(cuddev_heap **heap, size_t bytes, unsigned layout, bool checked,
                             const char *call)
 {
-    struct heap_record record = {0};
     struct device_visit visit;
     cuddev_status status = check_request(heap, bytes, layout, call);
     if (status == CUDDEV_OK)
-        status = error_check_cuda(cudaGetDevice(&record.device), call, "cudaGetDevice");
-    if (status == CUDDEV_OK)
-        status = device_enter(&visit, record.device, call);
+        status = device_enter_current(&visit, call);
     if (status != CUDDEV_OK)
         return status;
 
+    struct heap_record record = {.device = visit.device};
     status = error_check_cuda(cudaMalloc(&record.owned_memory, bytes), call, "cudaMalloc");
     if (status == CUDDEV_OK) {
         record.geometry = geometry_plan(record.owned_memory, bytes, checked);
@@ -65,26 +64,14 @@ static cuddev_status create(cuddev_heap **heap, size_t bytes, unsigned layout, b
     return status;
 }
 
-/* Sets *device to -1 if the byte is not in device or managed memory. */
-static cuddev_status find_device_of(const char *byte, int *device, const char *call)
-{
-    struct cudaPointerAttributes attributes = {0};
-    const cuddev_status status = error_check_cuda(cudaPointerGetAttributes(&attributes, byte), call,
-                                                  "cudaPointerGetAttributes");
-    const bool usable =
-        attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
-    *device = usable ? attributes.device : -1;
-    return status;
-}
-
 static cuddev_status check_memory(const char *memory, size_t bytes, int *device, const char *call)
 {
     if (memory == NULL)
         return error_report(CUDDEV_ERROR_INVALID_ARGUMENT, call, "memory is NULL");
     int last_device = -1;
-    cuddev_status status = find_device_of(memory, device, call);
+    cuddev_status status = device_holding(memory, device, call);
     if (status == CUDDEV_OK)
-        status = find_device_of(memory + bytes - 1, &last_device, call);
+        status = device_holding(memory + bytes - 1, &last_device, call);
     if (status != CUDDEV_OK)
         return status;
     if (*device < 0)
@@ -111,7 +98,12 @@ static cuddev_status create_in(cuddev_heap **heap, void *memory, size_t bytes, u
         return status;
 
     record.geometry = geometry_plan(memory, bytes, checked);
-    status = open_heap(heap, &record, call);
+    status = capture_check_waiting(cudaStreamLegacy, call);
+    /* Memory from cudaMallocAsync or a caching allocator may still be in use in some stream. */
+    if (status == CUDDEV_OK)
+        status = device_wait(call);
+    if (status == CUDDEV_OK)
+        status = open_heap(heap, &record, call);
     device_leave(&visit);
     return status;
 }
@@ -135,6 +127,53 @@ cuddev_status cuddev_heap_create_checked_versioned(cuddev_heap **heap, void *mem
                           : create_in(heap, memory, bytes, layout, true, call);
 }
 
+static cuddev_status check_growth(size_t bytes, size_t max_bytes, unsigned flags, const char *call)
+{
+    if (max_bytes < bytes || max_bytes > CUDDEV_HEAP_MAX_BYTES)
+        return error_report(
+            CUDDEV_ERROR_INVALID_ARGUMENT, call,
+            "the maximum is from the first size, %zu bytes, to 1 TiB, and %zu bytes "
+            "were asked for",
+            bytes, max_bytes);
+    if ((flags & ~CUDDEV_HEAP_CHECKED) != 0)
+        return error_report(CUDDEV_ERROR_INVALID_ARGUMENT, call,
+                            "libcuddev %s does not know the flags %#x", cuddev_version(),
+                            flags & ~CUDDEV_HEAP_CHECKED);
+    return CUDDEV_OK;
+}
+
+cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t bytes,
+                                                    size_t max_bytes, unsigned flags,
+                                                    unsigned layout)
+{
+    const char *call = "cuddev_heap_create_growable";
+    struct device_visit visit;
+    cuddev_status status = check_request(heap, bytes, layout, call);
+    if (status == CUDDEV_OK)
+        status = check_growth(bytes, max_bytes, flags, call);
+    if (status == CUDDEV_OK)
+        status = device_enter_current(&visit, call);
+    if (status != CUDDEV_OK)
+        return status;
+
+    struct heap_record record = {.device = visit.device};
+    status = growable_open(&record, bytes, max_bytes, (flags & CUDDEV_HEAP_CHECKED) != 0, call);
+    if (status == CUDDEV_OK) {
+        status = open_heap(heap, &record, call);
+        if (status != CUDDEV_OK)
+            (void)growable_close(record.growable);
+    }
+    device_leave(&visit);
+    return status;
+}
+
+static cudaError_t queue_reset(const struct heap_record *record, cudaStream_t stream)
+{
+    if (record->growable != NULL)
+        return format_launch_growable(record->geometry.handle, stream);
+    return format_launch(record->geometry, stream);
+}
+
 cuddev_status cuddev_heap_reset(cuddev_heap *heap, cuddev_stream stream)
 {
     struct heap_record record;
@@ -144,23 +183,20 @@ cuddev_status cuddev_heap_reset(cuddev_heap *heap, cuddev_stream stream)
         return status;
     status = capture_check_queuing(stream, __func__);
     if (status == CUDDEV_OK)
-        status = error_check_cuda(format_launch(record.geometry, stream), __func__, "launching");
+        status = error_check_cuda(queue_reset(&record, stream), __func__, "launching");
     device_leave(&visit);
     return status;
 }
 
-/*
- * cudaDeviceSynchronize would invalidate every capture on the device, and there is no way to ask
- * whether there is one. cudaFree waits for the device too, and leaves captures alone. So a heap in
- * the caller's memory frees a byte that it allocates for the purpose.
- */
-static cudaError_t wait_and_free(void *owned_memory)
+static cuddev_status wait_and_free(const struct heap_record *record, const char *call)
 {
-    if (owned_memory == NULL && cudaMalloc(&owned_memory, 1) != cudaSuccess) {
-        (void)cudaGetLastError();
-        return cudaDeviceSynchronize();
-    }
-    return cudaFree(owned_memory);
+    if (record->owned_memory != NULL)
+        return error_check_cuda(cudaFree(record->owned_memory), call, "waiting for the device");
+    const cuddev_status status = device_wait(call);
+    if (record->growable == NULL)
+        return status;
+    const CUresult closed = growable_close(record->growable);
+    return status != CUDDEV_OK ? status : driver_check(closed, call, "unmapping memory");
 }
 
 cuddev_status cuddev_heap_destroy(cuddev_heap *heap)
@@ -175,8 +211,7 @@ cuddev_status cuddev_heap_destroy(cuddev_heap *heap)
     if (status != CUDDEV_OK)
         return status;
 
-    status =
-        error_check_cuda(wait_and_free(record.owned_memory), __func__, "waiting for the device");
+    status = wait_and_free(&record, __func__);
     device_leave(&visit);
     return status;
 }

@@ -1,6 +1,7 @@
 // Launches the kernels of the host forms. None of them launches another.
 #include "job.h"
 
+#include "../heap/feed.h"
 #include "../launch/kernels.cuh"
 #include "launch.cuh"
 
@@ -63,4 +64,19 @@ static __global__ void allocate(cuddev_heap *heap, size_t bytes, void **answer)
 cudaError_t job_allocate(cuddev_heap *heap, size_t bytes, void **answer)
 {
     return launch_kernel(allocate, 1, 1, cudaStreamLegacy, heap, bytes, answer);
+}
+
+static __global__ void recall_reserves(cuddev_heap *heap)
+{
+    feed_recall_all(heap);
+}
+
+cudaError_t job_recall(cuddev_heap *heap)
+{
+    return launch_kernel(recall_reserves, 1, 1, cudaStreamLegacy, heap);
+}
+
+cudaError_t job_load_recall(void)
+{
+    return load_kernel(recall_reserves);
 }

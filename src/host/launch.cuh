@@ -12,4 +12,11 @@ cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsign
                             addresses, 0, stream);
 }
 
+// CUDA loads a kernel when it is first used, and asking about it is a use.
+template <class... Parameters> cudaError_t load_kernel(void (*kernel)(Parameters...))
+{
+    cudaFuncAttributes attributes = {};
+    return cudaFuncGetAttributes(&attributes, kernel);
+}
+
 #endif

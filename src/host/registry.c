@@ -33,6 +33,18 @@ bool registry_add(const struct heap_record *record)
     return added;
 }
 
+void registry_note_growth(struct heap_geometry geometry, uint32_t capacity)
+{
+    pthread_mutex_lock(&entries_lock);
+    struct entry *entry = *link_to(geometry.handle);
+    if (entry != NULL) {
+        entry->record.geometry = geometry;
+        if (capacity > entry->record.greatest_capacity)
+            entry->record.greatest_capacity = capacity;
+    }
+    pthread_mutex_unlock(&entries_lock);
+}
+
 bool registry_find(const cuddev_heap *heap, struct heap_record *record)
 {
     pthread_mutex_lock(&entries_lock);

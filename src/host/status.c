@@ -1,11 +1,13 @@
 #include "error.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 enum { CAUSE_BYTES = 384, CALL_BYTES = 64 };
 
 static _Thread_local char last_error[CALL_BYTES + CAUSE_BYTES];
+static _Thread_local bool caller_has_error;
 
 const char *cuddev_strerror(cuddev_status status)
 {
@@ -76,12 +78,23 @@ static cuddev_status status_of(cudaError_t result)
     }
 }
 
+void error_note_pending(void)
+{
+    caller_has_error = cudaPeekAtLastError() != cudaSuccess;
+}
+
+void error_clear_own(void)
+{
+    if (!caller_has_error)
+        (void)cudaGetLastError();
+}
+
 cuddev_status error_check_cuda(cudaError_t result, const char *call, const char *step)
 {
     if (result == cudaSuccess)
         return CUDDEV_OK;
     /* The status reports it. In a static link, the caller would otherwise meet it again. */
-    (void)cudaGetLastError();
+    error_clear_own();
     const cuddev_status status = status_of(result);
     return error_report(status, call, "%s (%s: %s)", cuddev_strerror(status), step,
                         cudaGetErrorString(result));

@@ -37,6 +37,20 @@ static void bad_arguments_are_named(void **state)
     assert_int_equal(cuddev_heap_destroy(NULL), CUDDEV_OK);
 }
 
+static void bad_growth_is_named(void **state)
+{
+    const cuddev_status invalid = CUDDEV_ERROR_INVALID_ARGUMENT;
+    cuddev_heap *heap = (cuddev_heap *)state;
+    expect_failure(cuddev_heap_grow(heap, 1 << 30), invalid, "is not a heap");
+    expect_failure(cuddev_heap_trim(NULL, 0), invalid, "cuddev_heap_trim: heap is NULL");
+    expect_failure(cuddev_heap_create_growable(&heap, 0, 1 << 30, 0), invalid, "1 MiB to 1 TiB");
+    expect_failure(cuddev_heap_create_growable(&heap, 4 << 20, 2 << 20, 0), invalid,
+                   "from the first size, 4194304 bytes, to 1 TiB, and 2097152");
+    expect_failure(cuddev_heap_create_growable(&heap, 4 << 20, SIZE_MAX, 0), invalid, "to 1 TiB");
+    expect_failure(cuddev_heap_create_growable(&heap, 1 << 20, 1 << 20, 7), invalid, "flags 0x6");
+    assert_null(heap);
+}
+
 static void a_newer_program_is_refused_with_both_versions(void **state)
 {
     (void)state;
@@ -91,6 +105,7 @@ int main(void)
     setenv("CUDA_VISIBLE_DEVICES", "", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_arguments_are_named),
+        cmocka_unit_test(bad_growth_is_named),
         cmocka_unit_test(a_newer_program_is_refused_with_both_versions),
         cmocka_unit_test(a_missing_gpu_is_a_status),
         cmocka_unit_test(the_last_error_belongs_to_its_thread),

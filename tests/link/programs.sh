@@ -40,3 +40,8 @@ rm -f app
 check "first example: links" with_flags "$all" \
     nvcc "$arch" "$SOURCE_DIR/examples/01-adjacency-lists.cu" -o app
 check "first example: runs" example_runs 'Every list matches'
+
+rm -f app
+check "growth example: links" with_flags "$all" \
+    nvcc "$arch" "$SOURCE_DIR/examples/13-grow-and-retry.cu" -o app
+check "growth example: runs" example_runs '^1048576 of 1048576 sequences are right'

@@ -90,6 +90,11 @@ template <class T> class device_vector
 struct checked_mode {
 };
 
+struct growth {
+    size_t max_bytes;
+    unsigned flags = 0;
+};
+
 class test_heap
 {
   public:
@@ -110,6 +115,10 @@ class test_heap
     test_heap(size_t bytes, checked_mode)
     {
         CHECK_OK(cuddev_heap_create_checked(&heap, nullptr, bytes));
+    }
+    test_heap(size_t bytes, growth plan)
+    {
+        CHECK_OK(cuddev_heap_create_growable(&heap, bytes, plan.max_bytes, plan.flags));
     }
     cuddev_heap *get() const
     {

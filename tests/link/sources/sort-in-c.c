@@ -24,9 +24,17 @@ int main(void)
     data->result = CUDDEV_ERROR_CUDA;
     for (int index = 0; index < 4; index++)
         data->keys[index] = -index;
-    return cuddev_sort(heap, CUDDEV_I32, data->keys, 4, &data->count, &data->result, NULL) !=
-               CUDDEV_OK ||
-           cudaDeviceSynchronize() != cudaSuccess || data->result != CUDDEV_OK ||
-           data->keys[0] != -2 || data->keys[2] != 0 || data->keys[3] != -3 ||
-           earlier_error == cudaSuccess || cudaGetLastError() != earlier_error;
+    if (cuddev_sort(heap, CUDDEV_I32, data->keys, 4, &data->count, &data->result, NULL) !=
+            CUDDEV_OK ||
+        cudaDeviceSynchronize() != cudaSuccess || data->result != CUDDEV_OK ||
+        data->keys[0] != -2 || data->keys[2] != 0 || data->keys[3] != -3 ||
+        earlier_error == cudaSuccess || cudaPeekAtLastError() != earlier_error)
+        return 1;
+
+    /* A failure inside the library leaves an error pending only if there was one before. */
+    for (int pending = 1; pending >= 0; pending--)
+        if (cuddev_heap_create(&heap, CUDDEV_HEAP_MAX_BYTES) != CUDDEV_ERROR_OUT_OF_MEMORY ||
+            (cudaGetLastError() != cudaSuccess) != pending)
+            return 2;
+    return 0;
 }

@@ -1,0 +1,269 @@
+/* Heaps that grow and are trimmed. Touching memory that is not mapped ends the program. */
+#include "fixture.h"
+
+#include "../heap/warp-model.h"
+#include "../support/heap-checks.h"
+
+#include <string.h>
+
+#define STEP (2 * MEBIBYTE)
+enum { WARPS = 2, LANES = 2, HELD_BY_EACH = 64 };
+
+struct request {
+    cuddev_heap *heap;
+    size_t bytes;
+    void *block;
+};
+
+static int resize_block(void *argument, uint32_t thread)
+{
+    struct request *request = argument;
+    (void)thread;
+    if (request->bytes != 0)
+        request->block = cuddev_malloc(request->heap, request->bytes);
+    else
+        cuddev_free(request->heap, request->block);
+    return 0;
+}
+
+static char *allocate(cuddev_heap *heap, size_t bytes)
+{
+    struct request request = {heap, bytes, NULL};
+    model_launch(resize_block, &request, 1, 1);
+    return request.block;
+}
+
+static void release(cuddev_heap *heap, void *block)
+{
+    model_launch(resize_block, &(struct request){heap, 0, block}, 1, 1);
+}
+
+static cuddev_heap *create(size_t bytes, size_t max_bytes, unsigned flags)
+{
+    cuddev_heap *heap = NULL;
+    assert_ok(cuddev_heap_create_growable(&heap, bytes, max_bytes, flags));
+    return heap;
+}
+
+static void expect_nothing_held(void)
+{
+    assert_int_equal(stand_in.mapped_bytes, 0);
+    assert_int_equal(stand_in.reserved_bytes, 0);
+    assert_int_equal(stand_in.memory_handles, 0);
+}
+
+static void destroy(cuddev_heap *heap)
+{
+    assert_ok(cuddev_heap_destroy(heap));
+    expect_nothing_held();
+}
+
+static void expect_one_free_stretch(cuddev_heap *heap, size_t capacity)
+{
+    assert_int_equal(stats_of(heap).capacity_bytes, capacity);
+    assert_int_equal(stats_of(heap).largest_free_bytes, capacity);
+    /* Checked mode adds these bytes. */
+    char *block = allocate(heap, capacity - 16);
+    assert_non_null(block);
+    block[0] = block[capacity - 17] = 1;
+    assert_null(allocate(heap, 1));
+    release(heap, block);
+}
+
+static void a_heap_grows_to_its_maximum_and_no_further(void **state)
+{
+    (void)state;
+    /* Each size of page, and enough for the records to need a second granule. */
+    const size_t maxima[] = {2, 6, 10, 30, 258, 2048};
+    for (size_t index = 0; index < sizeof maxima / sizeof *maxima; index++) {
+        const size_t max_bytes = maxima[index] * MEBIBYTE;
+        cuddev_heap *heap = create(MEBIBYTE, max_bytes - 1, 0);
+        expect_one_free_stretch(heap, STEP);
+        assert_ok(cuddev_heap_grow(heap, max_bytes / 2 + 1));
+        expect_one_free_stretch(heap, max_bytes / 2 / STEP * STEP + STEP);
+        assert_ok(cuddev_heap_grow(heap, max_bytes));
+        assert_int_equal(cuddev_heap_grow(heap, max_bytes + 1), CUDDEV_ERROR_OUT_OF_MEMORY);
+        assert_int_equal(cuddev_heap_grow(heap, SIZE_MAX), CUDDEV_ERROR_OUT_OF_MEMORY);
+        assert_ok(cuddev_heap_grow(heap, 0));
+        assert_ok(cuddev_heap_trim(heap, SIZE_MAX));
+        expect_one_free_stretch(heap, max_bytes);
+        destroy(heap);
+    }
+}
+
+static void sizes_follow_the_devices_granularity(void **state)
+{
+    (void)state;
+    stand_in.granularity = 8 * MEBIBYTE;
+    cuddev_heap *heap = create(9 * MEBIBYTE, 100 * MEBIBYTE, CUDDEV_HEAP_CHECKED);
+    expect_one_free_stretch(heap, 16 * MEBIBYTE);
+    assert_ok(cuddev_heap_trim(heap, 0));
+    expect_one_free_stretch(heap, 8 * MEBIBYTE);
+    destroy(heap);
+}
+
+static void a_fixed_heap_refuses(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = NULL;
+    assert_ok(cuddev_heap_create(&heap, MEBIBYTE));
+    assert_int_equal(cuddev_heap_grow(heap, STEP), CUDDEV_ERROR_INVALID_ARGUMENT);
+    assert_int_equal(cuddev_heap_trim(heap, 0), CUDDEV_ERROR_INVALID_ARGUMENT);
+    assert_non_null(strstr(cuddev_last_error(), "fixed size"));
+    destroy(heap);
+}
+
+static void growth_prefers_one_stretch_and_then_fills_any_hole(void **state)
+{
+    (void)state;
+    enum { STEPS = 16 };
+    cuddev_heap *heap = create(STEPS * STEP, (STEPS + 4) * STEP, 0);
+    char *blocks[STEPS];
+    for (int index = 0; index < STEPS; index++)
+        blocks[index] = allocate(heap, STEP);
+    for (int index = 1; index < STEPS; index += 2)
+        release(heap, blocks[index]);
+    const size_t mapped_bytes = stand_in.mapped_bytes;
+    assert_ok(cuddev_heap_trim(heap, 0));
+    assert_int_equal(mapped_bytes - stand_in.mapped_bytes, STEPS / 2 * STEP);
+    assert_int_equal(stats_of(heap).largest_free_bytes, 0);
+    assert_null(allocate(heap, 1));
+
+    assert_ok(cuddev_heap_grow(heap, (STEPS / 2 + 3) * STEP));
+    assert_non_null(allocate(heap, 3 * STEP));
+    assert_ok(cuddev_heap_grow(heap, (STEPS + 4) * STEP));
+    assert_ok(cuddev_heap_reset(heap, NULL));
+    expect_one_free_stretch(heap, (STEPS + 4) * STEP);
+    destroy(heap);
+}
+
+static void reserves_count_as_unused(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = create(64 * MEBIBYTE, 64 * MEBIBYTE, 0);
+    /* Each class keeps a reserve, and together they reach past the first step. */
+    for (size_t bytes = 16; bytes <= 32768; bytes += bytes / 4)
+        release(heap, allocate(heap, bytes));
+    assert_ok(cuddev_heap_trim(heap, 0));
+    expect_one_free_stretch(heap, STEP);
+    destroy(heap);
+}
+
+static void a_reset_keeps_the_holes(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = create(STEP, 1024 * MEBIBYTE, CUDDEV_HEAP_CHECKED);
+    assert_non_null(allocate(heap, 1));
+    assert_ok(cuddev_heap_grow(heap, 100 * MEBIBYTE));
+    char *high = allocate(heap, 3 * MEBIBYTE);
+    assert_ok(cuddev_heap_trim(heap, 0));
+    assert_ok(cuddev_heap_reset(heap, NULL));
+    assert_int_equal(stats_of(heap).capacity_bytes, 3 * STEP);
+    assert_int_equal(stats_of(heap).peak_bytes, 0);
+    release(heap, high);
+    assert_int_equal(stats_of(heap).faults, 1);
+
+    assert_non_null(allocate(heap, 2 * STEP - 16));
+    assert_non_null(allocate(heap, STEP - 16));
+    assert_null(allocate(heap, 1));
+    destroy(heap);
+}
+
+static void a_failure_at_any_step_loses_nothing(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = NULL;
+    int failures = 0;
+    for (; heap == NULL; failures++) {
+        expect_nothing_held();
+        stand_in.steps_to_failure = failures + 1;
+        cuddev_heap_create_growable(&heap, 2 * STEP, 64 * MEBIBYTE, CUDDEV_HEAP_CHECKED);
+    }
+    assert_true(failures > 8);
+
+    char *block = allocate(heap, 100);
+    const size_t mapped_bytes = stand_in.mapped_bytes;
+    for (failures = 0;; failures++) {
+        stand_in.steps_to_failure = failures + 1;
+        if (cuddev_heap_grow(heap, 6 * STEP) == CUDDEV_OK)
+            break;
+        assert_non_null(strstr(cuddev_last_error(), "out of memory (mapping memory"));
+        assert_int_equal(stand_in.mapped_bytes, mapped_bytes);
+        assert_int_equal(stats_of(heap).capacity_bytes, 2 * STEP);
+    }
+    assert_true(failures > 8);
+
+    /* What could not be unmapped serves the next growth. */
+    stand_in.steps_to_failure = 1;
+    assert_int_equal(cuddev_heap_trim(heap, 0), CUDDEV_ERROR_CUDA);
+    assert_ok(cuddev_heap_grow(heap, 8 * STEP));
+    release(heap, block);
+    assert_int_equal(stats_of(heap).faults, 0);
+    expect_one_free_stretch(heap, 8 * STEP);
+    destroy(heap);
+}
+
+struct churn {
+    cuddev_heap *heap;
+    uint32_t size_bits, round;
+    bool is_last;
+    struct held_block held[WARPS * LANES][HELD_BY_EACH];
+};
+
+/* It keeps a few blocks for the next round. */
+static int take_steps(void *argument, uint32_t thread)
+{
+    struct churn *churn = argument;
+    struct held_block *held = churn->held[thread];
+    uint64_t random = churn->round * 100 + thread;
+    int line = 0;
+    for (int count = 0; count < 2 * HELD_BY_EACH && line == 0; count++)
+        line =
+            random_step(churn->heap, &held[count % HELD_BY_EACH], &random, churn->size_bits, true);
+    for (int index = churn->is_last ? 0 : 4; index < HELD_BY_EACH && line == 0; index++)
+        line = release_held(churn->heap, &held[index]);
+    return line;
+}
+
+static void churn_and_resize(size_t max_bytes, size_t used_bytes, unsigned flags,
+                             uint32_t size_bits)
+{
+    enum { ROUNDS = 6 };
+    struct churn churn = {.heap = create(STEP, max_bytes, flags), .size_bits = size_bits};
+    for (; churn.round < ROUNDS; churn.round++) {
+        /* The second step is shorter than a large ledger, which then overlaps its old place. */
+        assert_ok(cuddev_heap_grow(churn.heap, used_bytes / ROUNDS * (churn.round + 1) - STEP));
+        assert_ok(cuddev_heap_grow(churn.heap, used_bytes / ROUNDS * (churn.round + 1)));
+        churn.is_last = churn.round == ROUNDS - 1;
+        assert_int_equal(model_launch(take_steps, &churn, WARPS, LANES), 0);
+        const size_t live_blocks = stats_of(churn.heap).live_blocks;
+        assert_ok(cuddev_heap_trim(churn.heap, 0));
+        assert_int_equal(stats_of(churn.heap).live_blocks, live_blocks);
+    }
+    assert_int_equal(stats_of(churn.heap).faults, 0);
+    expect_one_free_stretch(churn.heap, STEP);
+    destroy(churn.heap);
+}
+
+static void blocks_survive_growth_and_trimming(void **state)
+{
+    (void)state;
+    churn_and_resize(12 * MEBIBYTE, 12 * MEBIBYTE, CUDDEV_HEAP_CHECKED, 17);
+    churn_and_resize(1024 * MEBIBYTE, 480 * MEBIBYTE, CUDDEV_HEAP_CHECKED, 22);
+    churn_and_resize(CUDDEV_HEAP_MAX_BYTES, 96 * MEBIBYTE, 0, 21);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        on_a_fresh_machine(a_heap_grows_to_its_maximum_and_no_further),
+        on_a_fresh_machine(sizes_follow_the_devices_granularity),
+        on_a_fresh_machine(a_fixed_heap_refuses),
+        on_a_fresh_machine(growth_prefers_one_stretch_and_then_fills_any_hole),
+        on_a_fresh_machine(reserves_count_as_unused),
+        on_a_fresh_machine(a_reset_keeps_the_holes),
+        on_a_fresh_machine(a_failure_at_any_step_loses_nothing),
+        on_a_fresh_machine(blocks_survive_growth_and_trimming),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
