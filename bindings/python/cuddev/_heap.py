@@ -14,6 +14,7 @@ from ._installation import HEAP_LAYOUT
 
 MIN_BYTES = 1 << 20
 _MAX_BYTES = 1 << 40
+_CHECKED_FLAG = 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +45,14 @@ def _destroy(handle: int, _memory: object) -> None:
     _library.call("cuddev_heap_destroy", handle)
 
 
+def _size_from(least: int, value: int, rule: str) -> int:
+    """ctypes would cut a size that size_t cannot hold."""
+    size = operator.index(value)
+    if not least <= size <= _MAX_BYTES:
+        raise ValueError(f"{rule} to 1 TiB, and {size} bytes were asked for")
+    return size
+
+
 def _stream_or_legacy(stream: Any) -> int:
     return _driver.LEGACY_STREAM if stream is None else _streams.handle_of(stream)
 
@@ -53,15 +62,22 @@ class Heap:
 
     It ends with close(), with its `with` block, or when nothing refers to it. A checked heap
     records double frees, foreign pointers and overruns. The default device is the current one.
+    With max_bytes it can grow to that capacity, and be trimmed.
     """
 
-    def __init__(self, bytes: int, *, checked: bool = False, device: int | None = None) -> None:
-        size = operator.index(bytes)
-        # ctypes would cut a size that size_t cannot hold.
-        if not MIN_BYTES <= size <= _MAX_BYTES:
-            raise ValueError(f"a heap has 1 MiB to 1 TiB, and {size} bytes were asked for")
+    def __init__(
+        self,
+        bytes: int,
+        *,
+        max_bytes: int | None = None,
+        checked: bool = False,
+        device: int | None = None,
+    ) -> None:
+        size = _size_from(MIN_BYTES, bytes, "a heap has 1 MiB")
+        if max_bytes is not None:
+            max_bytes = _size_from(size, max_bytes, f"max_bytes is from {size} bytes")
         with contextlib.nullcontext() if device is None else _driver.visiting(device):
-            self._create(size, None, checked)
+            self._create(size, None, checked, max_bytes)
 
     @classmethod
     def inside(cls, memory: Any, *, checked: bool = False, stream: Any = None) -> Heap:
@@ -79,11 +95,17 @@ class Heap:
         heap._create(array.bytes, array, checked)
         return heap
 
-    def _create(self, size: int, memory: _arrays.Array | None, checked: bool) -> None:
+    def _create(
+        self, size: int, memory: _arrays.Array | None, checked: bool, max_bytes: int | None = None
+    ) -> None:
         handle = ctypes.c_void_p()
         address = None if memory is None else memory.address
         result = ctypes.byref(handle)
-        if checked:
+        if max_bytes is not None:
+            function = "cuddev_heap_create_growable_versioned"
+            flags = _CHECKED_FLAG if checked else 0
+            _library.call(function, result, size, max_bytes, flags, HEAP_LAYOUT)
+        elif checked:
             function = "cuddev_heap_create_checked_versioned"
             _library.call(function, result, address, size, HEAP_LAYOUT)
         elif memory is not None:
@@ -133,6 +155,14 @@ class Heap:
     def reset(self, stream: Any = None) -> None:
         """Frees every block when the stream gets there. The default stream is the legacy one."""
         _library.call("cuddev_heap_reset", int(self), _stream_or_legacy(stream))
+
+    def grow(self, bytes: int) -> None:
+        """Waits for the device, and raises the capacity to so many bytes. No block moves."""
+        _library.call("cuddev_heap_grow", int(self), _size_from(0, bytes, "a capacity is from 0"))
+
+    def trim(self, bytes: int = 0) -> None:
+        """Waits for the device, and gives it the unused memory beyond that capacity."""
+        _library.call("cuddev_heap_trim", int(self), _size_from(0, bytes, "a capacity is from 0"))
 
     def stats(self, stream: Any = None) -> HeapStats:
         """Waits for the stream, and says how full the heap is."""

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
+# Numba has an older module numba.cuda of its own, which that package replaces.
+import numba_cuda  # noqa: F401
 from llvmlite import ir
 from numba import cuda
 from numba.cuda import cgutils, types

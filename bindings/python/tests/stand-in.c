@@ -66,6 +66,24 @@ cuddev_status cuddev_heap_create_checked_versioned(cuddev_heap **heap, void *mem
     return create("create_checked", heap, memory, bytes, layout);
 }
 
+cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t bytes,
+                                                    size_t max_bytes, unsigned flags,
+                                                    unsigned layout)
+{
+    (void)note("maximum %zu %s\n", max_bytes, flags == CUDDEV_HEAP_CHECKED ? "checked" : "plain");
+    return create("create_growable", heap, NULL, bytes, layout);
+}
+
+cuddev_status cuddev_heap_grow(cuddev_heap *heap, size_t bytes)
+{
+    return note("grow %zu %zu\n", number(heap), bytes);
+}
+
+cuddev_status cuddev_heap_trim(cuddev_heap *heap, size_t bytes)
+{
+    return note("trim %zu %zu\n", number(heap), bytes);
+}
+
 cuddev_status cuddev_heap_destroy(cuddev_heap *heap)
 {
     return note("destroy %zu\n", number(heap));

@@ -56,6 +56,31 @@ def test_size_is_limited(cuda: StandIn, size: int) -> None:
         cuddev.Heap(size)
 
 
+@pytest.mark.parametrize(("checked", "mode"), [(False, "plain"), (True, "checked")])
+def test_heap_grows_and_is_trimmed(cuda: StandIn, checked: bool, mode: str) -> None:
+    heap = cuddev.Heap(MIB, max_bytes=9 << 32, checked=checked)
+    heap.grow(5 << 32)
+    heap.trim(3 << 32)
+    heap.trim()
+    assert cuda.calls() == [
+        ("maximum", 9 << 32, mode),
+        ("create_growable", int(heap), 0, MIB),
+        ("grow", int(heap), 5 << 32),
+        ("trim", int(heap), 3 << 32),
+        ("trim", int(heap), 0),
+    ]
+
+
+@pytest.mark.parametrize("size", [-1, (1 << 64) + 4 * MIB])
+def test_growth_is_limited(cuda: StandIn, size: int) -> None:
+    with pytest.raises(ValueError, match=f"max_bytes is from {MIB} bytes to 1 TiB, and {size}"):
+        cuddev.Heap(MIB, max_bytes=size)
+    heap = cuddev.Heap(MIB, max_bytes=MIB)
+    for resize in (heap.grow, heap.trim):
+        with pytest.raises(ValueError, match=f"from 0 to 1 TiB, and {size} bytes"):
+            resize(size)
+
+
 def test_heap_is_not_copied(cuda: StandIn) -> None:
     with pytest.raises(TypeError, match="cannot be copied"):
         copy.copy(cuddev.Heap(MIB))

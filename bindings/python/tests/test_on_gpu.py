@@ -77,3 +77,62 @@ def test_checked_heap_inside_a_tensor() -> None:
         with pytest.raises(cuddev.Error) as raised:
             heap.check()
         assert raised.value.status is cuddev.Status.HEAP_FAULT
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_refused_block_fits_after_growth(checked: bool) -> None:
+    cupy = pytest.importorskip("cupy", reason="cupy is not installed")
+    source = """
+    #include <cuddev.h>
+    extern "C" __global__ void borrow(cuddev_heap *heap, long long bytes, bool *served) {
+        void *block = cuddev_malloc(heap, bytes);
+        *served = block != 0;
+        cuddev_free(heap, block);
+    }"""
+    kernel, served = cuddev.cupy.Kernel(source, "borrow"), cupy.zeros((), bool)
+    with cuddev.Heap(4 << 20, max_bytes=1 << 30, checked=checked) as heap:
+        kernel((1,), (1,), (heap, 99 << 20, served))
+        full = heap.stats()
+        assert not served and full.refused_calls == 1
+        heap.grow(full.capacity_bytes + full.largest_refused_bytes)
+        kernel((1,), (1,), (heap, 99 << 20, served))
+        assert served
+        heap.trim()
+        assert heap.stats().capacity_bytes == 2 << 20
+        assert heap.stats().peak_bytes >= 99 << 20
+        with pytest.raises(cuddev.Error, match="maximum is 1073741824 bytes") as raised:
+            heap.grow(2 << 30)
+        assert raised.value.status is cuddev.Status.OUT_OF_MEMORY
+
+
+def test_numba_functions_give_their_results() -> None:
+    pytest.importorskip("numba_cuda", reason="numba_cuda is not installed")
+    from cuddev import numba as dev
+    from numba import cuda
+
+    @cuda.jit
+    def work(heap, text, numbers, written):
+        numbers[0] = dev.from_chars_f32(text[1:])[0]
+        numbers[1], numbers[2], numbers[3] = dev.from_chars_f64(text)
+        numbers[4] = dev.from_chars_i32(text)[0] + dev.from_chars_i64(text, 16)[0]
+        numbers[5] = dev.from_chars_u32(text[1:])[0] + dev.from_chars_u64(text[1:], 8)[0]
+        numbers[6] = dev.from_chars_u32(text)[2]
+        block = dev.calloc(heap, 2, 8)
+        dev.as_array(block, 2, numpy.float64)[0] = 7
+        block = dev.realloc(heap, block, 9000)
+        kept = dev.as_array(block, 2, numpy.float64)
+        numbers[7] = kept[0] + kept[1]
+        dev.free(heap, block)
+        numbers[8] = dev.aligned_alloc(heap, 4096, 10) & numpy.uint64(4095)
+        dev.to_chars_f32(written[0], numpy.float32(0.1))
+        dev.to_chars_i64(written[1], -255, 16)
+        numbers[9] = dev.to_chars_u64(written[2], 12345)[0]
+
+    text = cuda.to_device(numpy.frombuffer(bytearray(b"-12.5x"), numpy.uint8))
+    numbers, written = cuda.to_device(numpy.zeros(10)), cuda.to_device(numpy.zeros((3, 8), "uint8"))
+    with cuddev.Heap(8 << 20, checked=True) as heap:
+        work[1, 1](heap, text, numbers, written)
+        assert heap.check().bytes == 10
+    no_number = cuddev.Status.NO_NUMBER
+    assert numbers.copy_to_host().tolist() == [12.5, -12.5, 5, 0, -30, 22, no_number, 7, 0, 5]
+    assert written.copy_to_host().view("S8").ravel().tolist() == [b"0.1", b"-ff", b"12345"]
