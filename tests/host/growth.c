@@ -169,6 +169,20 @@ static void a_reset_keeps_the_holes(void **state)
     destroy(heap);
 }
 
+static void the_ledger_can_move_by_less_than_its_length(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = create(300 * MEBIBYTE, 1024 * MEBIBYTE, CUDDEV_HEAP_CHECKED);
+    char *blocks[] = {allocate(heap, 40), allocate(heap, 99 * MEBIBYTE),
+                      allocate(heap, 99 * MEBIBYTE)};
+    assert_ok(cuddev_heap_grow(heap, 300 * MEBIBYTE + STEP));
+    for (size_t index = 0; index < sizeof blocks / sizeof *blocks; index++)
+        release(heap, blocks[index]);
+    assert_int_equal(stats_of(heap).faults, 0);
+    expect_one_free_stretch(heap, 300 * MEBIBYTE + STEP);
+    destroy(heap);
+}
+
 static void a_failure_at_any_step_loses_nothing(void **state)
 {
     (void)state;
@@ -177,15 +191,18 @@ static void a_failure_at_any_step_loses_nothing(void **state)
     for (; heap == NULL; failures++) {
         expect_nothing_held();
         stand_in.steps_to_failure = failures + 1;
-        cuddev_heap_create_growable(&heap, 2 * STEP, 64 * MEBIBYTE, CUDDEV_HEAP_CHECKED);
+        cuddev_heap_create_growable(&heap, 4 * STEP, 32 * STEP, CUDDEV_HEAP_CHECKED);
     }
     assert_true(failures > 8);
 
-    char *block = allocate(heap, 100);
+    /* This leaves a hole, so that growth has to map two stretches. */
+    stand_in.steps_to_failure = 0;
+    char *block = allocate(heap, 3 * MEBIBYTE);
+    assert_ok(cuddev_heap_trim(heap, 0));
     const size_t mapped_bytes = stand_in.mapped_bytes;
     for (failures = 0;; failures++) {
         stand_in.steps_to_failure = failures + 1;
-        if (cuddev_heap_grow(heap, 6 * STEP) == CUDDEV_OK)
+        if (cuddev_heap_grow(heap, 32 * STEP) == CUDDEV_OK)
             break;
         assert_non_null(strstr(cuddev_last_error(), "out of memory (mapping memory"));
         assert_int_equal(stand_in.mapped_bytes, mapped_bytes);
@@ -196,10 +213,10 @@ static void a_failure_at_any_step_loses_nothing(void **state)
     /* What could not be unmapped serves the next growth. */
     stand_in.steps_to_failure = 1;
     assert_int_equal(cuddev_heap_trim(heap, 0), CUDDEV_ERROR_CUDA);
-    assert_ok(cuddev_heap_grow(heap, 8 * STEP));
+    assert_ok(cuddev_heap_grow(heap, 32 * STEP));
     release(heap, block);
     assert_int_equal(stats_of(heap).faults, 0);
-    expect_one_free_stretch(heap, 8 * STEP);
+    expect_one_free_stretch(heap, 32 * STEP);
     destroy(heap);
 }
 
@@ -231,8 +248,6 @@ static void churn_and_resize(size_t max_bytes, size_t used_bytes, unsigned flags
     enum { ROUNDS = 6 };
     struct churn churn = {.heap = create(STEP, max_bytes, flags), .size_bits = size_bits};
     for (; churn.round < ROUNDS; churn.round++) {
-        /* The second step is shorter than a large ledger, which then overlaps its old place. */
-        assert_ok(cuddev_heap_grow(churn.heap, used_bytes / ROUNDS * (churn.round + 1) - STEP));
         assert_ok(cuddev_heap_grow(churn.heap, used_bytes / ROUNDS * (churn.round + 1)));
         churn.is_last = churn.round == ROUNDS - 1;
         assert_int_equal(model_launch(take_steps, &churn, WARPS, LANES), 0);
@@ -262,6 +277,7 @@ int main(void)
         on_a_fresh_machine(growth_prefers_one_stretch_and_then_fills_any_hole),
         on_a_fresh_machine(reserves_count_as_unused),
         on_a_fresh_machine(a_reset_keeps_the_holes),
+        on_a_fresh_machine(the_ledger_can_move_by_less_than_its_length),
         on_a_fresh_machine(a_failure_at_any_step_loses_nothing),
         on_a_fresh_machine(blocks_survive_growth_and_trimming),
     };
