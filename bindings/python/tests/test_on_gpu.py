@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import cuddev
@@ -133,6 +134,28 @@ def test_numba_functions_give_their_results() -> None:
     with cuddev.Heap(8 << 20, checked=True) as heap:
         work[1, 1](heap, text, numbers, written)
         assert heap.check().bytes == 10
-    no_number = cuddev.Status.NO_NUMBER
-    assert numbers.copy_to_host().tolist() == [12.5, -12.5, 5, 0, -30, 22, no_number, 7, 0, 5]
+    negative = cuddev.Status.RANGE
+    assert numbers.copy_to_host().tolist() == [12.5, -12.5, 5, 0, -30, 22, negative, 7, 0, 5]
     assert written.copy_to_host().view("S8").ravel().tolist() == [b"0.1", b"-ff", b"12345"]
+
+
+def test_tensor_is_sorted_through_dlpack_alone() -> None:
+    torch = pytest.importorskip("torch", reason="torch is not installed")
+    source = torch.randperm(100_000, device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda.current_stream().wait_stream(torch.cuda.default_stream())
+        keys = source * 2
+        only_dlpack = types.SimpleNamespace(
+            __dlpack__=keys.__dlpack__, __dlpack_device__=keys.__dlpack_device__
+        )
+        cuddev.sort(only_dlpack)
+    assert torch.equal(keys, 2 * torch.arange(100_000, device="cuda"))
+
+
+def test_heap_inside_a_cupy_array_serves_a_sort() -> None:
+    cupy = pytest.importorskip("cupy", reason="cupy is not installed")
+    keys, status = cupy.arange(100_000, 0, -1), cupy.full(1, -1, "int32")
+    with cuddev.Heap.inside(cupy.empty(8 << 20, "uint8")) as heap:
+        cuddev.sort(keys, status=status, heap=heap)
+        assert status.item() == cuddev.Status.OK and heap.stats().live_blocks == 0
+    assert (keys == cupy.arange(1, 100_001)).all()
