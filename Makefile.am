@@ -68,7 +68,9 @@ src/heap/free.rdc.o src/heap/free.lto.o: CUDDEV_ARCHIVE_FLAGS = -Xptxas=-maxrreg
 # Every program takes every member, and debug information for these would add a third to that.
 libc_objects = $(libc_sources:.c=.rdc.o) $(libc_fast_sources:.c=.lto.o) \
 	src/libc/strdup.rdc.o src/libc/strdup.lto.o
-$(libc_objects): CUDDEV_HOST_FLAGS = -g0
+$(libc_objects): CUDDEV_HOST_FLAGS += -g0
+# The archives come last on a link line, and must not keep a static object from launching kernels.
+%.rdc.o %.lto.o: CUDDEV_HOST_FLAGS += -include cuddev/register-early.h
 
 devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a libcuddev_launch.a
 libcuddev_device_a_SOURCES =
@@ -142,6 +144,7 @@ folders_below = DESTDIR= prefix='$1' exec_prefix='$1' bindir='$1/bin' libdir='$1
 
 include $(top_srcdir)/src/Makefile.am.inc
 include $(top_srcdir)/src/linker/Makefile.am.inc
+include $(top_srcdir)/src/override/Makefile.am.inc
 include $(top_srcdir)/bench/Makefile.am.inc
 include $(top_srcdir)/tests/Makefile.am.inc
 include $(top_srcdir)/cmake/Makefile.am.inc

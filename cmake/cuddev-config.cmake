@@ -1,5 +1,5 @@
-# find_package(cuddev) gives cuddev::cuddev, cuddev::launch, cuddev::dynamic, cuddev::host and
-# cuddev_import_device_code(). consumers.md, among libcuddev's documents, describes them.
+# find_package(cuddev) gives cuddev::cuddev, cuddev::launch, cuddev::malloc, cuddev::dynamic,
+# cuddev::host and cuddev_import_device_code(). consumers.md, among libcuddev's documents, describes them.
 
 if(CMAKE_VERSION VERSION_LESS 3.20)
     set(cuddev_FOUND FALSE)

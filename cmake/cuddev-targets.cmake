@@ -12,6 +12,14 @@ function(_cuddev_add_archive target file dependency)
         CUDA_SEPARABLE_COMPILATION ON)
 endfunction()
 
+function(_cuddev_add_malloc archive devicelibdir)
+    _cuddev_add_archive(cuddev::malloc "${archive}" cuddev::cuddev)
+    set_property(TARGET cuddev::malloc APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
+        "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-include$<COMMA>cuddev/override.h>")
+    set_property(TARGET cuddev::malloc PROPERTY INTERFACE_LINK_OPTIONS
+        "$<HOST_LINK:@${devicelibdir}/malloc.options>")
+endfunction()
+
 # It is left out of an installation that was built without libelf, LZ4 or Zstandard.
 function(_cuddev_add_dynamic libdir devicelibdir includedir)
     if(NOT EXISTS "${libdir}/libcuddev-dynamic.so" OR NOT EXISTS "${devicelibdir}/libcuddev_hooks.a")
@@ -69,7 +77,8 @@ function(_cuddev_define_targets problem)
     endif()
     set(device "${devicelibdir}/libcuddev_device.a")
     set(launch "${devicelibdir}/libcuddev_launch.a")
-    foreach(file "${includedir}/cuddev.h" "${host}" "${device}" "${launch}")
+    set(malloc "${devicelibdir}/libcuddev_malloc.a")
+    foreach(file "${includedir}/cuddev.h" "${host}" "${device}" "${launch}" "${malloc}")
         if(NOT EXISTS "${file}")
             set(${problem} "The installation is incomplete: ${file} is missing." PARENT_SCOPE)
             return()
@@ -93,6 +102,7 @@ function(_cuddev_define_targets problem)
         INTERFACE_LINK_LIBRARIES "${runtime}")
     _cuddev_add_archive(cuddev::cuddev "${device}" cuddev::host)
     _cuddev_add_archive(cuddev::launch "${launch}" cuddev::cuddev)
+    _cuddev_add_malloc("${malloc}" "${devicelibdir}")
     _cuddev_add_dynamic("${libdir}" "${devicelibdir}" "${includedir}")
 
     # These are read in other directories, where the targets are out of sight.

@@ -10,7 +10,7 @@ the host can call a `CUDDEV_HOST_DEVICE` one, and the rest are for the host. Thi
 [the headers](../include/cuddev).
 END
 
-for name in status heap launch charconv stdlib stdio string ctype qsort dynamic; do
+for name in status heap malloc launch charconv stdlib stdio string ctype qsort dynamic; do
     printf '\n## cuddev/%s.h\n' "$name"
     # In each paragraph, a comment at the margin becomes text, and what is public a block of code.
     awk '

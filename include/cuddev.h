@@ -1,4 +1,4 @@
-/* libcuddev: the C runtime that CUDA kernels lack. This header includes all the others. */
+/* libcuddev: the C runtime that CUDA kernels lack. This header includes all the C API. */
 #ifndef CUDDEV_H
 #define CUDDEV_H
 
@@ -6,6 +6,7 @@
 #include "cuddev/ctype.h"
 #include "cuddev/heap.h"
 #include "cuddev/launch.h"
+#include "cuddev/malloc.h"
 #include "cuddev/status.h"
 #include "cuddev/stdio.h"
 #include "cuddev/stdlib.h"

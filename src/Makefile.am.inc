@@ -99,6 +99,7 @@ cuddev_SOURCES += \
 	src/doctor/model/supply.c src/doctor/model/supply.h src/doctor/model/survey.c \
 	src/doctor/model/survey.h
 cuddev_SOURCES += \
+	src/doctor/rules/allocators.c \
 	src/doctor/rules/clang-device.c src/doctor/rules/clang-output.c src/doctor/rules/clang-stubs.c \
 	src/doctor/rules/clang.c src/doctor/rules/clang.h src/doctor/rules/command-line.c \
 	src/doctor/rules/compatibility.c src/doctor/rules/compile.c src/doctor/rules/conflicts.c \

@@ -34,12 +34,14 @@ build_system_tests = \
 link_tests = \
 	tests/link/architectures.sh tests/link/headers.sh tests/link/libraries.sh tests/link/lto.sh \
 	tests/link/launch.sh tests/link/libc.sh tests/link/programs.sh
-installed_tests = $(build_system_tests) $(link_tests)
+malloc_tests = tests/malloc/builds.sh tests/malloc/libraries.sh tests/malloc/program.sh
+installed_tests = $(build_system_tests) $(link_tests) $(malloc_tests)
 installcheck_tests = $(installed_tests)
 MOSTLYCLEANFILES = $(installed_tests:.sh=.log) $(installed_tests:.sh=.trs)
 script_tests = $(installed_tests) tests/build/configure.sh tests/build/install.sh \
 	tests/fuzz/libc.sh tests/libc/powers.sh
-EXTRA_DIST += $(script_tests) tests/fuzz/libc.c tests/kit/sources tests/link/sources tests/support
+EXTRA_DIST += $(script_tests) tests/fuzz/libc.c tests/kit/sources tests/link/sources tests/malloc/sources \
+	tests/support
 tests/libc/powers.log: src/libc/generate-powers
 
 check_PROGRAMS = tests/gpu/checked tests/gpu/graphs tests/gpu/heap tests/gpu/launch
@@ -104,7 +106,7 @@ EXTRA_tests_doctor_loader_probe_DEPENDENCIES = $(cuddev_OBJECTS)
 # These use the command too.
 dynamic_tests = \
 	tests/dynamic/builds.sh tests/dynamic/failures.sh tests/dynamic/graph.sh tests/dynamic/options.sh \
-	tests/dynamic/registration.sh
+	tests/dynamic/registration.sh tests/malloc/doctor.sh tests/malloc/dynamic.sh
 EXTRA_DIST += $(dynamic_tests) tests/dynamic/sources
 MOSTLYCLEANFILES += $(dynamic_tests:.sh=.log) $(dynamic_tests:.sh=.trs)
 if TOOLS
@@ -160,6 +162,16 @@ tests_host_growth_CFLAGS = $(stand_in_cflags)
 tests_host_growth_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 tests_host_neighbours_CFLAGS = $(stand_in_cflags)
 tests_host_neighbours_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/malloc/homes tests/malloc/settings
+tests_malloc_homes_SOURCES = tests/malloc/homes.c tests/malloc/model.c tests/malloc/model.h \
+	tests/malloc/said.h $(override_logic_sources)
+tests_malloc_homes_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+tests_malloc_homes_CFLAGS = $(unit_cflags) $(ASAN_CFLAGS)
+tests_malloc_homes_LDADD = libcuddev.la $(CMOCKA_LIBS)
+tests_malloc_settings_SOURCES = tests/malloc/settings.c tests/malloc/said.h src/override/host/settings.c
+tests_malloc_settings_CFLAGS = $(unit_cflags) $(ASAN_CFLAGS)
+tests_malloc_settings_LDADD = libcuddev.la $(CMOCKA_LIBS)
 
 stress_sources = tests/heap/stress.c tests/heap/warp-model.c tests/heap/warp-model.h \
 	$(heap_sources) src/host/census.c src/host/geometry.c

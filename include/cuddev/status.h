@@ -1,4 +1,4 @@
-/* How calls report failure. The library never prints and never exits. */
+/* How calls report failure. They never print and never exit. */
 #ifndef CUDDEV_STATUS_H
 #define CUDDEV_STATUS_H
 

@@ -32,12 +32,13 @@ static const struct {
     {"cuMemSetAccess", &functions.set_access},
 };
 
-static cudaError_t look_up(const char *name, void **function)
+static cudaError_t look_up(const char *name, unsigned version, void **function)
 {
     enum cudaDriverEntryPointQueryResult found;
 #if CUDART_VERSION >= 12050
-    return cudaGetDriverEntryPointByVersion(name, function, CUDA_12_0, cudaEnableDefault, &found);
+    return cudaGetDriverEntryPointByVersion(name, function, version, cudaEnableDefault, &found);
 #else
+    (void)version;
     return cudaGetDriverEntryPoint(name, function, cudaEnableDefault, &found);
 #endif
 }
@@ -48,7 +49,7 @@ static cuddev_status look_up_all(const char *call)
         const char *name = entry_points[index].name;
         void *function = NULL;
         const cuddev_status status =
-            error_check_cuda(look_up(name, &function), call, "starting the driver");
+            error_check_cuda(look_up(name, CUDA_12_0, &function), call, "starting the driver");
         if (status != CUDDEV_OK)
             return status;
         if (function == NULL)
@@ -67,6 +68,14 @@ cuddev_status driver_load(const char *call)
     loaded = status == CUDDEV_OK;
     pthread_mutex_unlock(&loading_lock);
     return status;
+}
+
+void *driver_find(const char *name, unsigned version)
+{
+    void *function = NULL;
+    if (look_up(name, version, &function) != cudaSuccess)
+        error_clear_own();
+    return function;
 }
 
 const struct driver *driver(void)

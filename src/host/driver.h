@@ -35,6 +35,9 @@ struct driver {
 /* It creates no context. */
 cuddev_status driver_load(const char *call);
 
+/* A function that the table lacks, as a release such as 12040 had it. NULL if there is none. */
+void *driver_find(const char *name, unsigned version);
+
 /* For use once driver_load has succeeded. */
 const struct driver *driver(void);
 

@@ -205,6 +205,9 @@ cuddev_status cuddev_heap_destroy(cuddev_heap *heap)
     struct device_visit visit;
     if (heap == NULL)
         return CUDDEV_OK;
+    if (registry_find(heap, &record) && record.is_default)
+        return error_report(CUDDEV_ERROR_INVALID_ARGUMENT, __func__,
+                            "this is the default heap, which lasts until cudaDeviceReset");
     if (!registry_remove(heap, &record))
         return error_unknown_heap(heap, __func__);
     cuddev_status status = device_enter(&visit, record.device, __func__);

@@ -13,6 +13,7 @@ struct heap_record {
     void *owned_memory;         /* NULL if the caller owns it, or if it is growable */
     struct growable *growable;  /* NULL if its size is fixed */
     uint32_t greatest_capacity; /* in pages: the most that it has had at once */
+    bool is_default;            /* of libcuddev-malloc */
 };
 
 /* False if out of memory. It replaces a record of the same handle, whose memory must be gone. */

@@ -69,6 +69,8 @@ static bool is_excluded(const struct library *library, const struct device_code 
 static const char *supplier_of(const struct library *library, const struct module *module,
                                const struct device_code *code)
 {
+    if (code_overrides_malloc(code))
+        return "uses libcuddev-malloc: link the program with that too";
     if (code_is_libcuddevs(code))
         return "uses libcuddev: link the program with that too";
     FOR_EACH (const char, id, library->unit->imported_ids)

@@ -22,7 +22,7 @@ CLEANFILES += libcuddev-dynamic.pc src/linker/hooks/linker.options src/linker/ho
 CUDDEV_PC_VALUES = "VISIBLE_SYMBOLS=$(NVCC_VISIBLE_SYMBOLS)"
 
 linker_sources = \
-	src/linker/abi.h src/linker/choose.c src/linker/driver.c src/linker/driver.h \
+	src/linker/abi.h src/linker/choose.c src/linker/default-heap.c src/linker/driver.c src/linker/driver.h \
 	src/linker/jitlink.c src/linker/jitlink.h src/linker/link.c src/linker/loader.c \
 	src/linker/loader.h src/linker/managed.c src/linker/pointers.c src/linker/registry.c \
 	src/linker/registry.h src/linker/report.c src/linker/report.h src/linker/share.c \
@@ -35,15 +35,16 @@ libcuddev_dynamic_la_LDFLAGS = -shared -version-info 0:0:0 -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/src/linker/libcuddev-dynamic.map $(CUDDEV_LA_LDFLAGS)
 EXTRA_libcuddev_dynamic_la_DEPENDENCIES = src/linker/libcuddev-dynamic.map
 
-libcuddev_hooks_a_SOURCES = $(hook_sources) src/linker/hooks/hooks.h
+libcuddev_hooks_a_SOURCES = $(hook_sources) src/linker/hooks/hooks.h src/linker/hooks/wrap.h
 libcuddev_hooks_a_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 libcuddev_hooks_a_CFLAGS = $(AM_CFLAGS) -fPIC
 # These go into users' links, whose compiler may not read ours. --wrap also misses LTO objects.
 $(hook_objects): override CFLAGS += -fno-lto
 
+# A library that is needed only for its device code has no host symbol in use.
 src/linker/hooks/linker.options: $(hook_objects) src/linker/hooks/write-options.sh Makefile
-	$(AM_V_GEN)NM='$(NM)' $(SHELL) $(srcdir)/src/linker/hooks/write-options.sh \
-		'$(if $(filter yes,$(CUDDEV_RPATH)),$(CUDA_LDFLAGS:-L%=%))' $(hook_objects) >$@.tmp && mv $@.tmp $@
+	$(AM_V_GEN)NM='$(NM)' $(SHELL) $(srcdir)/src/linker/hooks/write-options.sh cuddev_hook_runtime \
+		'--no-as-needed;$(if $(filter yes,$(CUDDEV_RPATH)),$(CUDA_LDFLAGS:-L%=-rpath=%))' $(hook_objects) >$@.tmp && mv $@.tmp $@
 
 if NVLINK_IS_LENIENT
 partial_link = -r

@@ -81,4 +81,12 @@ const void *cuddev_dynamic_proxy(const struct cuddev_runtime *caller, const void
 /* The reverse, for a kernel. Anything else is returned as it is. */
 const void *cuddev_dynamic_original(const void *proxy);
 
+/*
+ * For libcuddev-malloc. Before a kernel is first used, `attach` gets the device address of each
+ * handle variable in its link. `detach` hears when that owner's variables end. Both stay loaded.
+ */
+typedef void cuddev_attach_heap(const void *owner, void *variable);
+typedef void cuddev_detach_heap(const void *owner);
+void cuddev_dynamic_serve_heap(cuddev_attach_heap *attach, cuddev_detach_heap *detach);
+
 #endif

@@ -70,6 +70,8 @@ static bool get_ready(struct site *site, struct entry *kernel, struct needs need
     if (kernel->link->is_late &&
         (!share_constants(site, kernel, error) || !carry_settings(kernel, error)))
         return false;
+    if (!default_heap_attach(kernel->link, error))
+        return false;
     if (runtime->get_kernel != NULL &&
         !check_cuda(runtime->get_kernel(&kernel->handle, kernel), kernel, error))
         return false;

@@ -83,6 +83,7 @@ static struct link *link_new(const struct site *site, const struct plan *plan,
 
 void link_free(struct link *link)
 {
+    default_heap_detach(link);
     if (link->handle != NULL)
         link->runtime.unregister_binary(link->handle);
     binary_free(link->parsed);

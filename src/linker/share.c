@@ -14,8 +14,7 @@ const struct device_code *link_code(struct link *link, struct error *error)
     return image_code(module_best_image(unit->modules.items[0]), error);
 }
 
-/* A linker leaves out a variable that only unused functions refer to. */
-static bool is_in_image(const struct entry *entry, bool *present, struct error *error)
+bool entry_is_in_image(const struct entry *entry, bool *present, struct error *error)
 {
     const struct device_code *code = link_code(entry->link, error);
     *present = code != NULL && code_find(code, entry->name) != NULL;
@@ -39,7 +38,7 @@ static bool place_variable(struct site *site, struct arena *scratch, struct entr
 {
     struct binding *variable = entry->entity;
     struct entry *owner = variable_owner(variable);
-    if (owner != NULL && !is_in_image(owner, &owner->owns, error))
+    if (owner != NULL && !entry_is_in_image(owner, &owner->owns, error))
         return false;
     if (owner == NULL || !owner->owns) {
         entry->owns = is_sound(site, scratch, variable);
@@ -140,7 +139,7 @@ bool share_constants(struct site *site, struct entry *kernel, struct error *erro
         struct entry *copy = entry_in(kernel->link, entity), *owner = variable_owner(entity);
         bool present = false;
         if (listed && copy != NULL && owner != NULL && copy != owner)
-            listed = is_in_image(copy, &present, error);
+            listed = entry_is_in_image(copy, &present, error);
         if (present)
             listed = add_mirror(kernel, copy, owner, error);
     }

@@ -62,6 +62,8 @@ struct link {
     bool shares_pointers; /* addresses of its functions may be anywhere */
     bool takes_over;      /* the older kernels that call through pointers run from here */
     bool has_managed;
+    bool knows_heap;           /* its kernels' default heap is attached, if they have one */
+    bool holds_heap;           /* it owns a variable that is attached */
     struct problem *isolation; /* why its code and older code cannot exchange pointers */
     struct link *next;
     struct arena arena;
@@ -112,6 +114,15 @@ bool share_constants(struct site *site, struct entry *kernel, struct error *erro
 
 /* The symbols of the link's image. */
 const struct device_code *link_code(struct link *link, struct error *error);
+
+/* A linker leaves out a variable that only unused functions refer to. */
+bool entry_is_in_image(const struct entry *entry, bool *present, struct error *error);
+
+/* default-heap.c */
+
+/* Gives the link's kernels the heap of libcuddev-malloc, if they use it. */
+bool default_heap_attach(struct link *link, struct error *error);
+void default_heap_detach(const struct link *link);
 
 /* pointers.c */
 

@@ -144,6 +144,9 @@ bool symbol_is_state(struct unit *unit, const struct device_symbol *symbol)
      * const. */
     if (string_starts_with(symbol->name, "cuddev_private_"))
         return false;
+    /* All the copies of this one get the same value. */
+    if (strcmp(symbol->name, DEFAULT_HEAP_VARIABLE) == 0)
+        return false;
     if (is_clangs_private_constant(unit, symbol))
         return false;
     /* Headers such as Thrust's define objects of empty types in every file, and never use them. */
@@ -158,8 +161,15 @@ bool name_is_libcuddevs(const char *name)
     return string_starts_with(name, "cuddev_") || strstr(name, "B6cuddev") != NULL;
 }
 
+bool code_overrides_malloc(const struct device_code *code)
+{
+    return code_find(code, DEFAULT_HEAP_VARIABLE) != NULL;
+}
+
 bool code_is_libcuddevs(const struct device_code *code)
 {
+    if (code_overrides_malloc(code))
+        return true;
     bool any = false;
     FOR_EACH (const struct device_symbol, symbol, code->symbols) {
         if (!symbol->defined || symbol->binding != BINDING_GLOBAL)

@@ -263,6 +263,11 @@ bool symbol_is_state(struct unit *unit, const struct device_symbol *symbol);
 bool name_is_libcuddevs(const char *name);
 bool code_is_libcuddevs(const struct device_code *code);
 
+/* The modules of libcuddev-malloc define standard names. Each has this one too, and no other has.
+ */
+#define DEFAULT_HEAP_VARIABLE "cuddev_override_heap"
+bool code_overrides_malloc(const struct device_code *code);
+
 uint64_t code_constant_bytes(const struct device_code *code);
 
 /* The static shared memory that a function uses itself, or a finished kernel in all. */

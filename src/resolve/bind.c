@@ -32,7 +32,8 @@ bool name_is_toolchains(const char *name)
 {
     if (string_starts_with(name, "__nv_"))
         return !string_starts_with(name, "__nv_static_");
-    return string_starts_with(name, "__cuda");
+    /* libcuddev-malloc defines that one, for other modules to call. */
+    return string_starts_with(name, "__cuda") && strcmp(name, "__cuda_syscall_aligned_malloc") != 0;
 }
 
 static bool is_private(const struct device_symbol *symbol)
@@ -92,6 +93,9 @@ static bool yields_to_plugin(const struct binding *user, const struct offer *off
 /* libcuddev's archives have no state, and binaries may carry different builds of them. */
 static bool is_same_source(const struct offer *one, const struct offer *other)
 {
+    if (code_overrides_malloc(one->binding->part->code) &&
+        code_overrides_malloc(other->binding->part->code))
+        return true;
     return one->binding == other->binding || name_is_libcuddevs(one->binding->symbol->name) ||
            span_equal(one->binding->part->module->fatbin, other->binding->part->module->fatbin);
 }

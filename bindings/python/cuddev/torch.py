@@ -1,7 +1,8 @@
 """PyTorch extensions with relocatable device code. It needs the packages torch and ninja.
 
 `packages` names what the extension links, by pkg-config name: "libcuddev" for the heap and the C
-library, "libcuddev-launch" for sorts from kernels, "libcuddev-dynamic" for shared device code.
+library, "libcuddev-malloc" to have malloc and new use such a heap, "libcuddev-launch" for sorts
+from kernels, "libcuddev-dynamic" for shared device code.
 """
 
 from __future__ import annotations
@@ -32,9 +33,10 @@ def _flags(packages: str | Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _device_link_flags(nvcc_flags: list[str], link_flags: list[str]) -> list[str]:
-    flags = ["-dlink", *nvcc_flags, *link_flags]
+    # The compile flags may name a header of ours, and PyTorch gives this step no include folders.
+    flags = ["-dlink", f"-I{get_include()}", *nvcc_flags, *link_flags]
     # PyTorch names no architecture if any flag holds these letters, as a folder "research" does.
-    if any("arch" in flag for flag in link_flags):
+    if any("arch" in flag for flag in [get_include(), *link_flags]):
         flags += cpp_extension._get_cuda_arch_flags(nvcc_flags)
     return flags
 

@@ -29,6 +29,12 @@ def test_flags_link_a_program(nvcc: str) -> None:
     run("./app")
 
 
+def test_flags_relink_malloc(nvcc: str) -> None:
+    Path("app.cu").write_text("__global__ void k(void **p) { *p = calloc(1, 8); } int main() {}")
+    run(nvcc, "app.cu", *from_the_package("libcuddev-malloc"), "-o", "app")
+    run("./app")
+
+
 def test_pkg_config_links_a_program(nvcc: str, monkeypatch: pytest.MonkeyPatch) -> None:
     folder = subprocess.check_output(["cuddev-config", "--pkgconfigdir"], text=True).rstrip("\n")
     monkeypatch.setenv("PKG_CONFIG_PATH", folder)

@@ -109,6 +109,51 @@ def test_two_extensions_share_a_variable(
     assert python("-c", script, folder=shared_counter) == "11 12\n"
 
 
+ALLOCATING = """
+#include <cuddev.h>
+__global__ void make() { if (new int(1) == nullptr) __trap(); }
+extern "C" long live_blocks_after(int threads) {
+    cuddev_heap_stats stats;
+    make<<<1, threads>>>();
+    if (cuddev_heap_get_stats(cuddev_default_heap(), &stats, nullptr) != CUDDEV_OK) return -1;
+    return stats.live_blocks;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def relinked(nvcc: str, tmp_path_factory: pytest.TempPathFactory) -> list[str]:
+    """One extension from each helper, both with libcuddev-malloc."""
+    folder = tmp_path_factory.mktemp("relinked")
+    (folder / "kernel.cu").write_text(ALLOCATING)
+    (folder / "inline").mkdir()
+    (folder / "setup.py").write_text(
+        "import cuddev, setuptools\n"
+        "from torch.utils.cpp_extension import BuildExtension\n"
+        "cuddev.torch.load_inline('inline', '', open('kernel.cu').read(), is_python_module=False,\n"
+        "    packages=['libcuddev-malloc', 'libcuddev-dynamic'], build_directory='inline',\n"
+        "    no_implicit_headers=True)\n"
+        "built = cuddev.torch.CUDAExtension('built', ['kernel.cu'], packages='libcuddev-malloc')\n"
+        "setuptools.setup(ext_modules=[built], cmdclass={'build_ext': BuildExtension})\n"
+    )
+    python("setup.py", "build_ext", "--inplace", folder=folder, TORCH_CUDA_ARCH_LIST="9.0+PTX")
+    return [str(path) for path in (*folder.glob("built.*.so"), folder / "inline" / "inline.so")]
+
+
+def test_malloc_is_an_option_of_both_helpers(relinked: list[str]) -> None:
+    assert len(relinked) == 2
+    for library in relinked:
+        assert "cuddev_override_add" in subprocess.check_output(["nm", "-D", library], text=True)
+
+
+def test_extensions_share_the_default_heap(gpu: None, relinked: list[str]) -> None:
+    script = (
+        "import ctypes, sys, torch; torch.zeros(1, device='cuda')\n"
+        "print([ctypes.CDLL(path).live_blocks_after(5) for path in sys.argv[1:]])"
+    )
+    assert python("-c", script, *relinked) == "[5, 10]\n"
+
+
 def test_inline_example_builds() -> None:
     script = "import inline; print(inline.build().keep_numbers.__name__)"
     assert python("-c", script, folder=EXAMPLES) == "keep_numbers\n"

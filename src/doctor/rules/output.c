@@ -27,7 +27,7 @@ const char *module_label(struct link *link, const struct module *module)
                : say(link->doctor, "%s in %s", source, module->unit->name);
 }
 
-static const char *first_kernel(struct doctor *doctor, const struct module *module)
+const char *first_kernel(struct doctor *doctor, const struct module *module)
 {
     const struct list symbols = code_of(doctor, module_best_image(module))->symbols;
     FOR_EACH (const struct device_symbol, symbol, symbols)

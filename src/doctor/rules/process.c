@@ -242,6 +242,7 @@ static struct unit *find_interposer(struct link *link, const GPtrArray *units,
 void rule_process(struct link *link, struct list units)
 {
     const GPtrArray *all = with_needed(link, units);
+    rule_mixed_allocators(link, all);
     GPtrArray *linked = new_list(link->doctor);
     FOR_EACH (struct unit, unit, all)
         if (unit->linked_ids.count != 0)

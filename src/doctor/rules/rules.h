@@ -35,6 +35,7 @@ void rule_archive_with_device_link(struct link *link, const struct binary *archi
 /* The binaries, and all the libraries that they need, are taken to share a process. */
 void rule_process(struct link *link, struct list units);
 void rule_dynamic(struct link *link, struct list units);
+void rule_mixed_allocators(struct link *link, const GPtrArray *units);
 
 /* The binaries and the libraries that they need, in the order in which the loader searches them. */
 GPtrArray *with_needed(struct link *link, struct list units);
@@ -58,5 +59,8 @@ const char *describe_need(const struct link *link, const struct unit *user,
 
 /* What to call a module of a finished binary: the input that it came from, if that is known. */
 const char *module_label(struct link *link, const struct module *module);
+
+/* The readable name of one of its kernels, or NULL. */
+const char *first_kernel(struct doctor *doctor, const struct module *module);
 
 #endif

@@ -1,7 +1,4 @@
 /*
- * The hooks are linked into each user's binary, where they stay hidden. The host linker's --wrap
- * sends the binary's calls of NAME to __wrap_NAME, and __real_NAME is then the runtime's own.
- *
  * Each runtime function that takes a kernel or a device variable has a hook. It exchanges that
  * argument for its proxy and calls on, so the runtime does its own checks and keeps its own last
  * error. A refused one becomes NULL, which the runtime reports as invalid.
@@ -10,17 +7,7 @@
 #define CUDDEV_LINKER_HOOKS_H
 
 #include "../abi.h"
-
-#define HIDDEN __attribute__((visibility("hidden")))
-
-/*
- * HOOK(name, (parameters)) { body }
- * The real one is weak, because no version of the runtime has them all.
- */
-#define HOOK(name, parameters)                                                                     \
-    __attribute__((weak)) cudaError_t __real_##name parameters;                                    \
-    HIDDEN cudaError_t __wrap_##name parameters;                                                   \
-    cudaError_t __wrap_##name parameters
+#include "wrap.h"
 
 #define FORWARD(name, parameters, arguments)                                                       \
     HOOK(name, parameters)                                                                         \

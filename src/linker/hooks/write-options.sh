@@ -1,21 +1,16 @@
 #!/bin/sh
 # Prints the host linker's options for the hooks in these objects. NM names nm.
 #
-#   write-options.sh RUNTIME-FOLDER OBJECT...
+#   write-options.sh SYMBOL 'OPTION;...' OBJECT...
 #
-# Binaries look for libcudart in the folder, unless that is empty.
+# The SYMBOL is one that the objects define. The OPTIONs are further ones for the linker.
 # The compiler driver expands "-Xlinker @FILE" in place, so the first option takes that -Xlinker. It
 # is one that the driver knows too, so that a plain "@FILE" works as well.
 set -eu
 
-echo -ucuddev_hook_runtime
-# A library that is needed only for its device code has no host symbol in use.
-echo -Wl,--no-as-needed
-[ -z "$1" ] || echo "-Wl,-rpath=$1"
-shift
-for object; do
-    hooks=$(${NM:-nm} --defined-only "$object" | sed -n 's/.* __wrap_//p')
-    # Each object is taken in any case, because an archive later on the line may call its hooks.
-    echo "-Wl,--undefined=__wrap_$(echo "$hooks" | head -n 1)"
-    echo "$hooks" | sed 's/^/-Wl,--wrap=/'
-done
+echo "-u$1"
+printf '%s\n' "$2" | tr ';' '\n' | sed '/^$/d; s/^/-Wl,/'
+shift 2
+# Each object is taken in any case: an archive later on the line may call its hooks, and another
+# package may have weak ones of the same names.
+${NM:-nm} --defined-only "$@" | sed -n 's/.* __wrap_\(.*\)/-Wl,--wrap=\1,--undefined=__wrap_\1/p'

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# One program with CUDA's malloc, relinked with libcuddev-malloc, and ported by hand to a handle.
+# pkg-config must find the packages.
+set -euo pipefail
+export LC_ALL=C
+source=$(realpath "$(dirname "$0")")/malloc.cu
+gpu=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -dc 0-9) || :
+[ -n "$gpu" ] || { echo "No GPU: nothing was measured." && exit; }
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# build PROGRAM PACKAGE FLAG...
+build() {
+    local flags
+    read -ra flags <<<"$(pkg-config --cflags --libs "$2")"
+    nvcc "-arch=sm_$gpu" -std=c++17 -O2 "$source" "${@:3}" "${flags[@]}" -o "$1"
+}
+
+# The first has the host library only for the benchmark's own messages.
+build cuda libcuddev-host &
+build relinked libcuddev-malloc &
+build ported libcuddev -DPORTED &
+wait
+./cuda 3 >cuda.txt
+./relinked 201 >relinked.txt
+./ported 201 >ported.txt
+
+nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1
+printf '\n| ms | CUDA malloc | Relinked | Ported by hand | Gain from relinking | Relinked / ported |\n'
+echo '|---|---|---|---|---|---|'
+awk '{ ms[FILENAME, FNR] = $1; sum[FILENAME, FNR] = $2 ""; $1 = $2 = ""; name[FNR] = substr($0, 3) }
+END {
+    for (row = 1; row in name; row++) {
+        if (sum["cuda.txt", row] != sum["relinked.txt", row] || sum["cuda.txt", row] != sum["ported.txt", row]) {
+            print "benchmark failed: the results of \"" name[row] "\" differ" >"/dev/stderr"
+            exit 1
+        }
+        cuda = ms["cuda.txt", row]
+        relinked = ms["relinked.txt", row]
+        ported = ms["ported.txt", row]
+        printf "| %s | %.1f | %.3f | %.3f | %.0f times | %.2f |\n", name[row], cuda, relinked, ported,
+            cuda / relinked, relinked / ported
+    }
+}' cuda.txt relinked.txt ported.txt

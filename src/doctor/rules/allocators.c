@@ -1,0 +1,88 @@
+/* A process in which some kernels allocate from libcuddev-malloc's heap, and others from CUDA's. */
+#include "../../tool/program.h"
+#include "../fixes/steps.h"
+#include "rules.h"
+
+/* The hooks call this in libcuddev.so, so even a stripped binary names it. */
+static bool has_override(struct unit *unit)
+{
+    const struct host_symbol *symbol = unit_find_symbol(unit, "cuddev_override_add");
+    return symbol != NULL && (!symbol->defined || !symbol->dynamic);
+}
+
+/* What to call the first of the driver's allocating functions that the module uses, or NULL. */
+static const char *find_call(struct doctor *doctor, const struct module *module)
+{
+    static const char *const calls[][2] = {
+        {"malloc", "malloc or new"},
+        {"__cuda_syscall_aligned_malloc", "an aligned new"},
+        {"free", "free or delete"},
+    };
+    const struct device_code *code = code_of(doctor, module_best_image(module));
+    for (size_t index = 0; index < G_N_ELEMENTS(calls); index++) {
+        const struct device_symbol *symbol = code_find(code, calls[index][0]);
+        if (symbol != NULL && !symbol->defined)
+            return calls[index][1];
+    }
+    return NULL;
+}
+
+static void report_mix(struct link *link, const struct unit *relinked, const struct module *module,
+                       const char *call)
+{
+    struct doctor *doctor = link->doctor;
+    const struct unit *unit = module->unit;
+    const bool is_whole = module->state == MODULE_WHOLE_PROGRAM;
+    const char *culprit =
+        is_whole ? say(doctor, "a file of %s that was compiled without -rdc", unit->name)
+                 : module_label(link, module);
+    struct finding *finding = report(
+        doctor, SEVERITY_WARNING, "mixed-allocators", say(doctor, "%d %s", is_whole, unit->name),
+        "%s is linked with libcuddev-malloc, but %s calls %s on CUDA's own heap", relinked->name,
+        culprit, call);
+    if (finding == NULL)
+        return;
+    name_file(finding, relinked->binary->path);
+    if (unit != relinked)
+        name_file(finding, unit->binary->path);
+    const char *kernel = first_kernel(doctor, module);
+    if (kernel != NULL)
+        append(finding->notes, say(doctor, "that file has the kernel %s", kernel));
+    append(finding->notes,
+           "both heaps take memory. A block of CUDA's that reaches the other free is "
+           "leaked, and the reverse may crash the kernel");
+    advise(doctor, finding,
+           "compile %s with the flags of libcuddev-malloc, which include -rdc=true%s",
+           is_whole ? "that file" : unit->name,
+           has_override(module->unit) ? "" : ", and link with them");
+}
+
+static void check_unit(struct link *link, const struct unit *relinked, struct unit *unit,
+                       bool served_at_run_time)
+{
+    const bool is_served = has_override(unit) || (served_at_run_time && unit_is_dynamic(unit));
+    FOR_EACH (const struct module, module, unit->modules) {
+        const bool keeps_cudas = module->state == MODULE_WHOLE_PROGRAM ||
+                                 (module->state == MODULE_RELOCATABLE && !is_served &&
+                                  !module_is_device_runtime(module));
+        const char *call = keeps_cudas ? find_call(link->doctor, module) : NULL;
+        if (call != NULL)
+            report_mix(link, relinked, module, call);
+    }
+}
+
+void rule_mixed_allocators(struct link *link, const GPtrArray *units)
+{
+    struct unit *relinked = NULL;
+    bool served_at_run_time = false;
+    FOR_EACH (struct unit, unit, units) {
+        if (!has_override(unit))
+            continue;
+        if (relinked == NULL)
+            relinked = unit;
+        served_at_run_time |= unit_is_dynamic(unit);
+    }
+    FOR_EACH (struct unit, unit, units)
+        if (relinked != NULL && is_quick_to_read(unit))
+            check_unit(link, has_override(unit) ? unit : relinked, unit, served_at_run_time);
+}

@@ -1,0 +1,47 @@
+// The handle, and the functions that can afford a second call.
+#include "handle.cuh"
+
+#include <cuddev/malloc.h>
+#include <cuddev/override.h>
+
+__device__ cuddev_heap *cuddev_override_heap;
+
+// For the hooks. Naming the variable in host code also keeps nvlink from dropping it.
+extern "C" const void *cuddev_override_symbol(void)
+{
+    return &cuddev_override_heap;
+}
+
+#ifdef __CUDA_ARCH__
+extern "C" {
+
+__device__ cuddev_heap *cuddev_private_default_heap(void)
+{
+    return cuddev_override_heap;
+}
+
+// Aligned new and __nv_aligned_device_malloc call this.
+__device__ void *__cuda_syscall_aligned_malloc(size_t bytes, size_t alignment)
+{
+    return cuddev_aligned_alloc(cuddev_override_heap, alignment, bytes);
+}
+
+// CUDA lacks these three, so a program may have brought its own.
+#define YIELDING __attribute__((nv_weak)) __host__ __device__
+
+YIELDING void *calloc(size_t count, size_t size) noexcept
+{
+    return cuddev_calloc(cuddev_override_heap, count, size);
+}
+
+YIELDING void *realloc(void *block, size_t bytes) noexcept
+{
+    return cuddev_realloc(cuddev_override_heap, block, bytes);
+}
+
+YIELDING void *aligned_alloc(size_t alignment, size_t bytes) noexcept
+{
+    return cuddev_aligned_alloc(cuddev_override_heap, alignment, bytes);
+}
+}
+#endif

@@ -1,0 +1,10 @@
+/* How large a default heap is. */
+#ifndef CUDDEV_OVERRIDE_SIZE_H
+#define CUDDEV_OVERRIDE_SIZE_H
+
+#include <cuddev/heap.h>
+
+/* Makes one in the current context, as the settings or else cudaLimitMallocHeapSize ask. */
+cuddev_status size_create_heap(cuddev_heap **heap);
+
+#endif

@@ -1,0 +1,461 @@
+// ./app CASE [NUMBER]. Each case is a process of its own, so that its launch is the first.
+#include "check.cuh"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <pthread.h>
+
+// These are in whole.cu, which is built without -rdc.
+void *cudas_block();
+unsigned cudas_capacity(size_t bytes);
+
+constexpr size_t MIB = 1 << 20;
+static size_t number;
+
+__global__ void allocate(void **block, size_t bytes)
+{
+    *block = malloc(bytes);
+}
+
+__global__ void release(void *block)
+{
+    free(block);
+}
+
+__global__ void idle()
+{
+}
+
+static void *allocated(size_t bytes)
+{
+    void **block = visible<void *>();
+    allocate<<<1, 1>>>(block, bytes);
+    finish();
+    return *block;
+}
+
+static size_t limit()
+{
+    size_t bytes = 0;
+    SUCCEEDS(cudaDeviceGetLimit(&bytes, cudaLimitMallocHeapSize));
+    return bytes;
+}
+
+// The names
+
+struct alignas(256) wide {
+    int value = 7;
+};
+
+struct animal {
+    __device__ virtual ~animal()
+    {
+    }
+};
+
+struct spider : animal {
+    int *legs = new int[8];
+    __device__ ~spider() override
+    {
+        delete[] legs;
+    }
+};
+
+static __device__ bool is_ours(const void *block, size_t alignment = 16)
+{
+    return cuddev_heap_owns(cuddev_default_heap(), block) && size_t(block) % alignment == 0;
+}
+
+__global__ void use_all_names(unsigned *failures)
+{
+    const unsigned count = 1 + threadIdx.x % 50;
+    int *dirty = static_cast<int *>(malloc(count * sizeof(int)));
+    bool sound = is_ours(dirty);
+    memset(dirty, 0xff, count * sizeof(int));
+    free(dirty);
+
+    int *values = static_cast<int *>(calloc(count, sizeof(int)));
+    for (unsigned index = 0; index < count; index++)
+        sound &= values[index]++ == 0;
+    values = static_cast<int *>(realloc(values, 1000));
+    sound &= is_ours(values) && values[count - 1] == 1;
+    free(values);
+
+    void *aligned = aligned_alloc(512, 512), *by_nvidia = __nv_aligned_device_malloc(24, 128);
+    wide *one = new wide;
+    animal *pet = new spider;
+    sound &= is_ours(aligned, 512) && is_ours(by_nvidia, 128) && is_ours(pet);
+    sound &= is_ours(one, alignof(wide)) && one->value == 7;
+    delete pet;
+    delete one;
+    free(by_nvidia);
+    cuddev_free(cuddev_default_heap(), aligned);
+    free(cuddev_malloc(cuddev_default_heap(), 40));
+    free(NULL);
+    if (!sound)
+        *failures = 1;
+}
+
+static void names()
+{
+    unsigned *failures = visible<unsigned>();
+    use_all_names<<<8, 256>>>(failures);
+    const cuddev_heap_stats stats = default_stats();
+    EXPECT(*failures == 0);
+    EXPECT(stats.live_blocks == 0 && stats.faults == 0);
+    EXPECT(cuddev_heap_destroy(cuddev_default_heap()) == CUDDEV_ERROR_INVALID_ARGUMENT);
+    EXPECT(allocated(16) != NULL);
+}
+
+// The ways to launch
+
+struct request {
+    void **block = visible<void *>();
+    size_t bytes = 100;
+    void *arguments[2] = {&block, &bytes};
+
+    void expect_served() const
+    {
+        finish();
+        EXPECT(*block != NULL);
+        EXPECT(default_stats().live_blocks == 1);
+    }
+};
+
+static void by_function()
+{
+    request asked;
+    SUCCEEDS(cudaLaunchKernel((void *)allocate, 1, 1, asked.arguments));
+    asked.expect_served();
+}
+
+static void cooperative()
+{
+    request asked;
+    SUCCEEDS(cudaLaunchCooperativeKernel((void *)allocate, 1, 1, asked.arguments));
+    asked.expect_served();
+}
+
+static void extended()
+{
+    request asked;
+    cudaLaunchConfig_t launch = {};
+    launch.gridDim = launch.blockDim = 1;
+    SUCCEEDS(cudaLaunchKernelEx(&launch, allocate, asked.block, asked.bytes));
+    asked.expect_served();
+}
+
+#define DRIVER(function)                                                                           \
+    reinterpret_cast<decltype(&function)>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), #function))
+
+static void by_driver()
+{
+    request asked;
+    cudaFunction_t function;
+    SUCCEEDS(cudaGetFuncBySymbol(&function, (void *)allocate));
+    EXPECT(DRIVER(cuLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0, NULL, asked.arguments, NULL) == 0);
+    asked.expect_served();
+}
+
+static void run_graph(cudaGraph_t graph)
+{
+    cudaGraphExec_t runnable;
+    SUCCEEDS(cudaGraphInstantiate(&runnable, graph));
+    SUCCEEDS(cudaGraphLaunch(runnable, NULL));
+}
+
+static void graph_node()
+{
+    request asked;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    const cudaKernelNodeParams kernel = {(void *)allocate, 1, 1, 0, asked.arguments, NULL};
+    SUCCEEDS(cudaGraphCreate(&graph, 0));
+    SUCCEEDS(cudaGraphAddKernelNode(&node, graph, NULL, 0, &kernel));
+    run_graph(graph);
+    asked.expect_served();
+}
+
+static void generic_node()
+{
+    request asked;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaGraphNodeParams any = {cudaGraphNodeTypeKernel};
+    any.kernel.func = (void *)allocate;
+    any.kernel.gridDim = any.kernel.blockDim = dim3(1);
+    any.kernel.kernelParams = asked.arguments;
+    SUCCEEDS(cudaGraphCreate(&graph, 0));
+#if CUDART_VERSION >= 13000
+    SUCCEEDS(cudaGraphAddNode(&node, graph, NULL, NULL, 0, &any));
+#else
+    SUCCEEDS(cudaGraphAddNode(&node, graph, NULL, 0, &any));
+#endif
+    run_graph(graph);
+    asked.expect_served();
+}
+
+// A blocking stream in the global mode is the strictest capture that there is.
+static cudaGraph_t captured(const request &asked)
+{
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    size_t nodes = 0;
+    SUCCEEDS(cudaStreamCreate(&stream));
+    SUCCEEDS(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    allocate<<<1, 1, 0, stream>>>(asked.block, asked.bytes);
+    SUCCEEDS(cudaStreamEndCapture(stream, &graph));
+    SUCCEEDS(cudaGraphGetNodes(graph, NULL, &nodes));
+    EXPECT(nodes == 1);
+    return graph;
+}
+
+static void capture()
+{
+    request asked;
+    run_graph(captured(asked));
+    asked.expect_served();
+}
+
+static void threads()
+{
+    pthread_t all[8];
+    for (pthread_t &each : all)
+        pthread_create(
+            &each, NULL, [](void *) { return allocated(64); }, NULL);
+    for (pthread_t each : all)
+        pthread_join(each, NULL);
+    EXPECT(default_stats().live_blocks == 8);
+}
+
+static void *const from_constructor = getenv("AT_START") && has_gpu() ? allocated(32) : NULL;
+
+static void constructor()
+{
+    EXPECT(from_constructor != NULL);
+    EXPECT(default_stats().live_blocks == 1);
+}
+
+// The life of the heap
+
+static void no_launch()
+{
+    unsigned flags = 0;
+    int active = 1;
+    EXPECT(DRIVER(cuDevicePrimaryCtxGetState)(0, &flags, &active) == 0 && active == 0);
+}
+
+static void reset()
+{
+    for (int round = 0; round < 3; round++) {
+        EXPECT(limit() == 8 * MIB);
+        SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, (100 << round) * MIB));
+        EXPECT(allocated((100 << round) * MIB) != NULL);
+        EXPECT(default_stats().live_blocks == 1);
+        SUCCEEDS(cudaDeviceReset());
+    }
+}
+
+static void each_device()
+{
+    int count = 0;
+    SUCCEEDS(cudaGetDeviceCount(&count));
+    for (int visit = 0; visit < 2 * count; visit++) {
+        SUCCEEDS(cudaSetDevice(visit % count));
+        cudaPointerAttributes where;
+        SUCCEEDS(cudaPointerGetAttributes(&where, allocated(16)));
+        EXPECT(where.device == visit % count);
+        EXPECT(default_stats().live_blocks == size_t(1 + visit / count));
+    }
+}
+
+// A context of the program's own has its own memory, and so its own heap.
+static void own_context()
+{
+    const auto create = reinterpret_cast<CUresult (*)(CUcontext *, unsigned, CUdevice)>(
+        dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuCtxCreate_v2"));
+    CUcontext primary, own;
+    EXPECT(allocated(16) != NULL && allocated(16) != NULL);
+    EXPECT(DRIVER(cuCtxGetCurrent)(&primary) == 0 && create(&own, 0, 0) == 0);
+    EXPECT(allocated(16) != NULL && default_stats().live_blocks == 1);
+    EXPECT(DRIVER(cuCtxSetCurrent)(primary) == 0);
+    EXPECT(allocated(16) != NULL && default_stats().live_blocks == 3);
+}
+
+// A green context is a share of the primary one.
+static void green_context()
+{
+    CUdevResource all;
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    CUcontext context;
+    EXPECT(allocated(16) != NULL);
+    EXPECT(DRIVER(cuDeviceGetDevResource)(0, &all, CU_DEV_RESOURCE_TYPE_SM) == 0);
+    EXPECT(DRIVER(cuDevResourceGenerateDesc)(&description, &all, 1) == 0);
+    EXPECT(DRIVER(cuGreenCtxCreate)(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM) == 0);
+    EXPECT(DRIVER(cuCtxFromGreenCtx)(&context, green) == 0);
+    EXPECT(DRIVER(cuCtxSetCurrent)(context) == 0);
+    EXPECT(allocated(16) != NULL && default_stats().live_blocks == 2);
+}
+
+static void keeps_last_error()
+{
+    void **block = visible<void *>();
+    EXPECT(cudaSetDevice(-1) == cudaErrorInvalidDevice);
+    allocate<<<1, 1>>>(block, 16);
+    EXPECT(cudaGetLastError() == cudaErrorInvalidDevice);
+    finish();
+    EXPECT(*block != NULL);
+}
+
+// Its size
+
+static size_t free_memory()
+{
+    size_t available = 0, total = 0;
+    SUCCEEDS(cudaMemGetInfo(&available, &total));
+    return available;
+}
+
+// The heap is large, so that other programs on the GPU matter little.
+static void reserved_once()
+{
+    const size_t before = free_memory();
+    const size_t bytes = min(before / 8 / MIB, size_t(16000)) * MIB;
+    SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes));
+    EXPECT(allocated(bytes) != NULL && allocated(bytes / 2) == NULL);
+    EXPECT(limit() == bytes);
+    EXPECT(before - free_memory() < bytes * 7 / 4);
+}
+
+static void late_limit()
+{
+    request asked;
+    asked.bytes = 200 * MIB;
+    idle<<<1, 1>>>();
+    const cudaGraph_t graph = captured(asked);
+    SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 256 * MIB));
+    run_graph(graph);
+    finish();
+    EXPECT(*asked.block != NULL);
+
+    EXPECT(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 512 * MIB) == cudaErrorInvalidValue);
+    EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
+    EXPECT(limit() == 256 * MIB);
+    asked.expect_served();
+}
+
+static void size_is()
+{
+    SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 * MIB));
+    EXPECT(limit() == number * MIB);
+    EXPECT(allocated(number * MIB * 9 / 10) != NULL && allocated(number * MIB / 5) == NULL);
+}
+
+__global__ void allocate_many(size_t bytes, unsigned count, unsigned *refused)
+{
+    if (blockIdx.x * blockDim.x + threadIdx.x < count && malloc(bytes) == NULL)
+        *refused = 1;
+}
+
+// These sizes waste the most here, and the least in CUDA's heap.
+static void fits()
+{
+    SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, number * MIB));
+    unsigned *refused = visible<unsigned>();
+    for (size_t bytes : {4097, 8193, 16385, 20481, 32769, 65537, 131073, 3000000}) {
+        const unsigned count = cudas_capacity(bytes);
+        allocate_many<<<count / 64 + 1, 64>>>(bytes, count, refused);
+        finish();
+        EXPECT(count != 0 && *refused == 0);
+        EXPECT(cuddev_heap_reset(cuddev_default_heap(), NULL) == CUDDEV_OK);
+    }
+}
+
+static void no_heap()
+{
+    EXPECT(allocated(16) == NULL);
+    EXPECT(cuddev_default_heap() == NULL);
+}
+
+// Misuse
+
+static void cudas_block_is_left_alone()
+{
+    void *theirs = cudas_block();
+    EXPECT(theirs != NULL);
+    release<<<1, 1>>>(theirs);
+    EXPECT(default_stats().faults == 1 && default_stats().live_blocks == 0);
+    EXPECT(cudas_block() != theirs);
+}
+
+// It leaks 100 and 23 bytes, and is refused a GiB.
+static void careless()
+{
+    EXPECT(allocated(100) != NULL && allocated(23) != NULL && allocated(1024 * MIB) == NULL);
+}
+
+static void careless_then_reset()
+{
+    careless();
+    SUCCEEDS(cudaDeviceReset());
+}
+
+__global__ void crash()
+{
+    __trap();
+}
+
+static void crashes()
+{
+    crash<<<1, 1>>>();
+    EXPECT(cudaDeviceSynchronize() != cudaSuccess);
+}
+
+static void double_free()
+{
+    void *block = allocated(50);
+    release<<<1, 1>>>(block);
+    release<<<1, 1>>>(block);
+}
+
+// clang-format off
+#define CASE(function) {#function, function}
+// clang-format on
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*run)();
+    } cases[] = {
+        CASE(names),         CASE(by_function),
+        CASE(cooperative),   CASE(extended),
+        CASE(by_driver),     CASE(graph_node),
+        CASE(generic_node),  CASE(capture),
+        CASE(threads),       CASE(constructor),
+        CASE(no_launch),     CASE(reset),
+        CASE(each_device),   CASE(own_context),
+        CASE(green_context), CASE(keeps_last_error),
+        CASE(reserved_once), CASE(late_limit),
+        CASE(size_is),       CASE(fits),
+        CASE(no_heap),       CASE(cudas_block_is_left_alone),
+        CASE(careless),      CASE(careless_then_reset),
+        CASE(double_free),   CASE(crashes),
+    };
+    if (!has_gpu()) {
+        // A launch must fail as it always did.
+        idle<<<1, 1>>>();
+        EXPECT(cudaGetLastError() != cudaSuccess);
+        puts("no GPU");
+        return 77;
+    }
+    number = count > 2 ? strtoul(arguments[2], NULL, 10) : 0;
+    for (const auto &each : cases) {
+        if (count > 1 && strcmp(arguments[1], each.name) == 0) {
+            each.run();
+            return 0;
+        }
+    }
+    EXPECT(!"the name of a case");
+}
