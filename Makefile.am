@@ -70,7 +70,7 @@ libc_objects = $(libc_sources:.c=.rdc.o) $(libc_fast_sources:.c=.lto.o) \
 	src/libc/strdup.rdc.o src/libc/strdup.lto.o
 $(libc_objects): CUDDEV_HOST_FLAGS += -g0
 # The archives come last on a link line, and must not keep a static object from launching kernels.
-%.rdc.o %.lto.o: CUDDEV_HOST_FLAGS += -include cuddev/register-early.h
+%.rdc.o %.lto.o src/host/%.lo: CUDDEV_HOST_FLAGS += -include cuddev/register-early.h
 
 devicelib_LIBRARIES = libcuddev_device.a libcuddev_device_lto.a libcuddev_launch.a
 libcuddev_device_a_SOURCES =

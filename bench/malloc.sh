@@ -27,7 +27,7 @@ wait
 ./ported 201 >ported.txt
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1
-printf '\n| ms | CUDA malloc | Relinked | Ported by hand | Gain from relinking | Relinked / ported |\n'
+printf '\n| ms | CUDA malloc | Relinked | Ported by hand | CUDA / relinked | Relinked / ported |\n'
 echo '|---|---|---|---|---|---|'
 awk '{ ms[FILENAME, FNR] = $1; sum[FILENAME, FNR] = $2 ""; $1 = $2 = ""; name[FNR] = substr($0, 3) }
 END {
@@ -39,7 +39,7 @@ END {
         cuda = ms["cuda.txt", row]
         relinked = ms["relinked.txt", row]
         ported = ms["ported.txt", row]
-        printf "| %s | %.1f | %.3f | %.3f | %.0f times | %.2f |\n", name[row], cuda, relinked, ported,
+        printf "| %s | %.4g | %.3g | %.3g | %.1f | %.2f |\n", name[row], cuda, relinked, ported,
             cuda / relinked, relinked / ported
     }
 }' cuda.txt relinked.txt ported.txt

@@ -61,3 +61,13 @@ without_the_package() {
     finds 0 '' app
 }
 check "so is the same mix of files without libcuddev-malloc" without_the_package
+
+recursion_hears_of_the_stack() {
+    echo '__device__ __noinline__ int *chain(int n) { return n ? new int(*chain(n - 1)) : new int; }
+        __global__ void make(int **p, int n) { *p = chain(n); } int main() {}' >chain.cu
+    "${plain[@]}" -dc chain.cu
+    link_with libcuddev-malloc app chain.o
+    finds 0 'warning[stack-size-unknown]' app
+    says "libcuddev-malloc's malloc takes"
+}
+check "a recursive kernel is told that malloc takes stack" recursion_hears_of_the_stack

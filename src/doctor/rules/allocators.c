@@ -3,11 +3,13 @@
 #include "../fixes/steps.h"
 #include "rules.h"
 
-/* The hooks call this in libcuddev.so, so even a stripped binary names it. */
-static bool has_override(struct unit *unit)
+/* A stripped binary still names what its hooks call, unless it has the static host library. */
+bool has_malloc_override(struct unit *unit)
 {
-    const struct host_symbol *symbol = unit_find_symbol(unit, "cuddev_override_add");
-    return symbol != NULL && (!symbol->defined || !symbol->dynamic);
+    const struct host_symbol *called = unit_find_symbol(unit, "cuddev_override_add");
+    if (called == NULL)
+        return false;
+    return !called->defined || unit_find_symbol(unit, "cuddev_hook_prepare_heap") != NULL;
 }
 
 /* What to call the first of the driver's allocating functions that the module uses, or NULL. */
@@ -54,13 +56,14 @@ static void report_mix(struct link *link, const struct unit *relinked, const str
     advise(doctor, finding,
            "compile %s with the flags of libcuddev-malloc, which include -rdc=true%s",
            is_whole ? "that file" : unit->name,
-           has_override(module->unit) ? "" : ", and link with them");
+           has_malloc_override(module->unit) ? "" : ", and link with them");
 }
 
 static void check_unit(struct link *link, const struct unit *relinked, struct unit *unit,
                        bool served_at_run_time)
 {
-    const bool is_served = has_override(unit) || (served_at_run_time && unit_is_dynamic(unit));
+    const bool is_served =
+        has_malloc_override(unit) || (served_at_run_time && unit_is_dynamic(unit));
     FOR_EACH (const struct module, module, unit->modules) {
         const bool keeps_cudas = module->state == MODULE_WHOLE_PROGRAM ||
                                  (module->state == MODULE_RELOCATABLE && !is_served &&
@@ -76,7 +79,7 @@ void rule_mixed_allocators(struct link *link, const GPtrArray *units)
     struct unit *relinked = NULL;
     bool served_at_run_time = false;
     FOR_EACH (struct unit, unit, units) {
-        if (!has_override(unit))
+        if (!has_malloc_override(unit))
             continue;
         if (relinked == NULL)
             relinked = unit;
@@ -84,5 +87,5 @@ void rule_mixed_allocators(struct link *link, const GPtrArray *units)
     }
     FOR_EACH (struct unit, unit, units)
         if (relinked != NULL && is_quick_to_read(unit))
-            check_unit(link, has_override(unit) ? unit : relinked, unit, served_at_run_time);
+            check_unit(link, has_malloc_override(unit) ? unit : relinked, unit, served_at_run_time);
 }
