@@ -29,14 +29,18 @@ api:
 # The device archives
 
 heap_slow_sources = \
-	src/heap/checked.c src/heap/feed.c src/heap/pool.c src/heap/run.c src/heap/set.c src/heap/slab.c
+	src/heap/bytes.c src/heap/checked.c src/heap/crowd.c src/heap/feed.c src/heap/grant.c \
+	src/heap/pool.c src/heap/recall.c src/heap/reuse.c src/heap/run.c src/heap/scan.c \
+	src/heap/search.c src/heap/set.c src/heap/slab.c src/heap/usage.c
 heap_fast_sources = src/heap/free.c src/heap/malloc.c
 heap_sources = $(heap_fast_sources) $(heap_slow_sources)
 EXTRA_DIST += $(heap_sources)
 noinst_HEADERS = \
-	src/heap/bits.h src/heap/block.h src/heap/checked.h src/heap/feed.h src/heap/format.h \
-	src/heap/free.h src/heap/layout.h src/heap/ledger.h src/heap/pool.h src/heap/run.h src/heap/set.h \
-	src/heap/simt.h src/heap/slab.h
+	src/heap/bits.h src/heap/block.h src/heap/bytes.h src/heap/checked.h src/heap/claim.h \
+	src/heap/feed.h src/heap/format.h src/heap/free.h src/heap/grant.h src/heap/layout.h \
+	src/heap/ledger.h src/heap/pool.h src/heap/recall.h src/heap/reuse.h src/heap/run.h \
+	src/heap/scan.h src/heap/search.h src/heap/set.h src/heap/simt.h src/heap/slab.h src/heap/take.h \
+	src/heap/usage.h
 
 libc_fast_sources = \
 	src/libc/ctype.c src/libc/find-character.c src/libc/memory.c src/libc/parse-float.c \

@@ -2,6 +2,7 @@
 #ifndef CUDDEV_HEAP_BITS_H
 #define CUDDEV_HEAP_BITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __CUDACC__
@@ -10,9 +11,26 @@
 #define SHARED_INLINE static inline
 #endif
 
+/* For a loop that is not worth the registers that unrolling would take. */
+#ifdef __CUDA_ARCH__
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
 SHARED_INLINE uint32_t min32(uint32_t a, uint32_t b)
 {
     return a < b ? a : b;
+}
+
+SHARED_INLINE uint64_t min64(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+SHARED_INLINE uint32_t max32(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
 }
 
 /*
@@ -81,19 +99,37 @@ SHARED_INLINE uint64_t lowest_stretch(uint64_t mask)
     return mask & ~(mask + (mask & (0 - mask)));
 }
 
-/* A set bit chosen by `noise`, all equally likely, so that rival threads rarely choose the same. */
-SHARED_INLINE uint32_t random_bit(uint64_t mask, uint32_t noise)
+/* The positions at which `length` set bits begin. */
+SHARED_INLINE uint64_t stretch_starts(uint64_t mask, uint32_t length)
 {
-    uint32_t skip = ((noise & 0xffff) * count_bits(mask)) >> 16;
+    ROLLED
+    for (uint32_t checked = 1; checked < length; checked *= 2)
+        mask &= mask >> min32(checked, length - checked);
+    return mask;
+}
+
+/* The set bit that has `skip` others below it. */
+SHARED_INLINE uint32_t numbered_bit(uint64_t mask, uint32_t skip)
+{
+    const uint32_t in_low_half = count_bits((uint32_t)mask);
+    const bool high = skip >= in_low_half;
+    const uint32_t half = (uint32_t)(high ? mask >> 32 : mask);
+    skip -= high ? in_low_half : 0;
     uint32_t index = 0;
-    for (uint32_t width = 32; width != 0; width /= 2) {
-        const uint32_t below = count_bits((mask >> index) & (bit(width) - 1));
+    for (uint32_t width = 16; width != 0; width /= 2) {
+        const uint32_t below = count_bits((half >> index) & ((1U << width) - 1));
         if (skip >= below) {
             skip -= below;
             index += width;
         }
     }
-    return index;
+    return high ? index + 32 : index;
+}
+
+/* A set bit chosen by `noise`, all equally likely, so that rival threads rarely choose the same. */
+SHARED_INLINE uint32_t random_bit(uint64_t mask, uint32_t noise)
+{
+    return numbered_bit(mask, ((noise & 0xffff) * count_bits(mask)) >> 16);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "checked.h"
 
 #include "block.h"
+#include "bytes.h"
 
 DEVICE_INLINE void enter(cuddev_heap *heap, char *block, size_t bytes)
 {
@@ -10,14 +11,22 @@ DEVICE_INLINE void enter(cuddev_heap *heap, char *block, size_t bytes)
                                              << ledger_shift(offset));
 }
 
-DEVICE void *checked_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
+DEVICE_COLD void *try_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
 {
-    if (!heap_is_checked(heap) || bytes > heap_room(heap))
+    if (bytes > heap_room(heap))
         return NULL;
     char *block = (char *)block_alloc_aligned(heap, alignment, bytes + CHECKED_OVERHEAD);
     if (block != NULL)
         enter(heap, block, bytes);
     return block;
+}
+
+DEVICE void *checked_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
+{
+    if (!heap_is_checked(heap))
+        return NULL;
+    void *block = try_alloc(heap, alignment, bytes);
+    return block != NULL ? block : refuse(heap, bytes);
 }
 
 /* The block moves if it can, so that a use of the old pointer shows as a double free. */
@@ -28,12 +37,12 @@ DEVICE void *checked_realloc(cuddev_heap *heap, void *block, size_t bytes)
     const size_t most = room_of(heap, block) - CHECKED_OVERHEAD;
     const size_t size = guarded_size((const char *)block, most + CHECKED_OVERHEAD);
     const size_t held = size != BAD_SIZE ? size : most;
-    char *moved = (char *)checked_alloc(heap, BLOCK_ALIGNMENT, bytes);
+    char *moved = (char *)try_alloc(heap, BLOCK_ALIGNMENT, bytes);
     if (moved == NULL) {
         enter(heap, (char *)block, bytes <= most ? bytes : held);
-        return bytes <= most ? block : NULL;
+        return bytes <= most ? block : refuse(heap, bytes);
     }
-    copy_block((granule *)moved, (const granule *)block, bytes < held ? bytes : held);
+    copy_block(moved, block, bytes < held ? bytes : held);
     guard_block(moved, room_of(heap, moved), bytes);
     return moved;
 }

@@ -12,16 +12,6 @@ DEVICE void *checked_realloc(cuddev_heap *heap, void *block, size_t bytes);
 /* The size that was asked for, or 0 if the block is not live or its size is overwritten. */
 DEVICE size_t checked_size(cuddev_heap *heap, const void *block);
 
-DEVICE_INLINE void record_fault(cuddev_heap *heap, enum fault_kind kind, const void *block)
-{
-    struct heap_root *root = heap_root_of(heap);
-    if (atomic_add_relaxed(&root->faults, 1) != 0)
-        return;
-    store_relaxed(&root->fault_kind, kind);
-    store_relaxed(&root->fault_block, (uintptr_t)block);
-    store_relaxed(&root->fault_thread, thread_identity());
-}
-
 DEVICE_INLINE size_t offset_of(cuddev_heap *heap, const void *block)
 {
     return (uintptr_t)block - (uintptr_t)heap_base(heap);

@@ -3,18 +3,40 @@
  * the class, and its result is all that those lanes need to compute their addresses.
  *
  * The thread that draws the first ticket past the grant renews it, with pages for all who have
- * drawn since and for more to come. They wait for that thread alone, which is running and waits for
- * no feed. Renewing releases and drawing acquires, which hands on what the pool handed to the
- * renewer.
+ * drawn since and for more to come. They draw from another shard's feed meanwhile, or wait for that
+ * thread, which is running and waits for no feed. Renewing releases and drawing acquires, which
+ * hands on what the pool handed to the renewer.
  */
 #ifndef CUDDEV_HEAP_FEED_H
 #define CUDDEV_HEAP_FEED_H
 
-#include "slab.h"
+#include "recall.h"
+#include "reuse.h"
 
-DEVICE_INLINE uint64_t *feed_at(cuddev_heap *heap, uint32_t shard, uint32_t size_class)
+/*
+ * A request is one register's worth for the slow paths: bits 0-7 the class, 8 whether a refusal is
+ * to be counted, and above that the bytes that were asked for.
+ */
+enum { REQUEST_COUNTS = 1 << 8, REQUEST_BYTES_SHIFT = 9 };
+
+DEVICE_INLINE uint32_t counted_request(uint32_t bytes)
 {
-    return &heap_shard_at(heap, shard)->feeds[size_class];
+    return class_for(bytes) | REQUEST_COUNTS | bytes << REQUEST_BYTES_SHIFT;
+}
+
+DEVICE_INLINE uint32_t request_class(uint32_t request)
+{
+    return request & 0xff;
+}
+
+DEVICE_INLINE bool request_counts(uint32_t request)
+{
+    return (request & REQUEST_COUNTS) != 0;
+}
+
+DEVICE_INLINE uint32_t request_bytes(uint32_t request)
+{
+    return request >> REQUEST_BYTES_SHIFT;
 }
 
 /* Returns the feed's word as it would have been, had the lanes drawn one after another. */
@@ -28,32 +50,45 @@ DEVICE_INLINE uint64_t feed_draw(uint32_t lanes, uint32_t group, uint64_t *feed)
 }
 
 /* These finish feed_alloc for all its callers: if any drew no fresh slot, or want a whole slab. */
-DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t size_class, uint32_t callers,
+DEVICE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t request, uint32_t callers,
                          uint64_t drawn);
-DEVICE void *feed_bypass(cuddev_heap *heap, uint32_t size_class, uint32_t callers, uint32_t group);
+DEVICE void *feed_bypass(cuddev_heap *heap, uint32_t request, uint32_t callers, uint32_t group);
 
-DEVICE_INLINE void *feed_alloc(cuddev_heap *heap, uint32_t size_class)
+/* It gives the same answer in all the lanes. */
+DEVICE_INLINE bool whole_warp_reuses(uint32_t group, uint64_t drawn)
 {
+    const uint32_t first_ticket = feed_drawn(drawn) - warp_lane();
+    return group == WHOLE_WARP && (feed_grant(drawn) & GRANT_REUSE) != 0 &&
+           first_ticket <= REUSE_TICKETS - WARP_LANES;
+}
+
+DEVICE_INLINE void *feed_alloc(cuddev_heap *heap, uint32_t request)
+{
+    const uint32_t size_class = request_class(request);
     const uint32_t shard = heap_shard_of(heap, multiprocessor_id());
     const uint32_t slots = slab_slots(heap, size_class);
     const uint32_t callers = warp_active();
     const uint32_t group = warp_match(callers, (uintptr_t)feed_at(heap, shard, size_class));
     if (warp_ballot(callers, count_bits(group) >= slots) != 0)
-        return feed_bypass(heap, size_class, callers, group);
+        return feed_bypass(heap, request, callers, group);
 
     const uint64_t drawn = feed_draw(callers, group, feed_at(heap, shard, size_class));
     const uint32_t index = small_quotient(feed_drawn(drawn), slots);
     const uint32_t slot = feed_drawn(drawn) - index * slots;
     if (warp_ballot(callers, index >= grant_pages(feed_grant(drawn)) ||
-                                 (slot == 0 && holds_own_bitmap(size_class))) != 0)
-        return feed_settle(heap, shard, size_class, callers, drawn);
+                                 (slot == 0 && holds_own_bitmap(size_class))) != 0) {
+        void *block = NULL;
+        uint32_t unserved = callers;
+        if (whole_warp_reuses(group, drawn)) {
+            block = reuse_by_whole_warp(heap, size_class, drawn);
+            unserved = warp_ballot(WHOLE_WARP, block == NULL);
+        }
+        return block != NULL ? block : feed_settle(heap, shard, request, unserved, drawn);
+    }
     const uint32_t page = grant_page(feed_grant(drawn)) + index;
     if (slot == 0)
         atomic_add_relaxed(page_state(heap, page), slab_state(heap, size_class));
     return slot_address(heap, size_class, page, slot);
 }
-
-/* Frees the slots that feeds have not issued, so that other shards and sizes can have them. */
-DEVICE void feed_recall_all(cuddev_heap *heap);
 
 #endif

@@ -13,7 +13,12 @@
 #include "slab.h"
 
 /* News is the low half of a page's state, with a filing in two bits that no class needs. */
-enum { FILING_SHIFT = 6, FILING_MASK = 3 << FILING_SHIFT };
+enum {
+    FILING_SHIFT = 6,
+    FILING_MASK = 3 << FILING_SHIFT,
+    /* The page was not open, so nothing could be marked. */
+    NEWS_OF_CLOSED_PAGE = RETURN_WHOLE << FILING_SHIFT
+};
 
 struct counted {
     uint32_t group, news;
@@ -40,22 +45,11 @@ DEVICE_INLINE uint64_t *bitmap_after(uint64_t *state)
     return state + 1;
 }
 
-/* Returns the news. */
-DEVICE_INLINE uint32_t count_group(uint64_t *word, uint32_t count)
+/* `state` is the word with `count` more freed slots. Returns the news. */
+DEVICE_INLINE uint32_t judge_count(uint64_t *word, uint64_t state, uint32_t count)
 {
-    const uint64_t added = count * ONE_FREED_SLOT;
-    const uint64_t state = atomic_add_after_fence(word, added) + added;
-    if (state_class(state) == NOT_FOUND) {
-        if (state_is_open(state))
-            return news_of(state, RETURN_WHOLE);
-        /*
-         * Slot 0 is still taken, so this count was not the last. It passes for the first, because
-         * whoever else counted so early could not know in which set to list the page.
-         */
-        const uint64_t opened = state_await_open(word);
-        fence();
-        return news_of(opened, LIST);
-    }
+    if (state_class(state) == NOT_FOUND)
+        return news_of(state, RETURN_WHOLE);
     const bool whole = count == state_slots(state);
     if (slab_try_to_close(word, state, whole ? 0 : (uint32_t)state))
         return news_of(state, whole ? RETURN_WHOLE : RETURN);
@@ -63,56 +57,75 @@ DEVICE_INLINE uint32_t count_group(uint64_t *word, uint32_t count)
 }
 
 /* Sets the bits of the lanes' slots. A warp mostly frees adjacent ones, which one lane can set. */
-DEVICE_INLINE void mark_slots(uint64_t *bitmap, uint32_t offset, uint32_t news, uint32_t lanes,
-                              uint32_t group)
+DEVICE_INLINE void mark_slots(cuddev_heap *heap, char *block, uint64_t *word, uint32_t news,
+                              uint32_t lanes, uint32_t group)
 {
+    const uint32_t offset = (uint32_t)(uintptr_t)block & (heap_page_bytes(heap) - 1);
     const uint32_t slot = small_quotient(offset, state_slot_bytes(news));
     const uint32_t rank = warp_rank(group);
     const uint32_t first = warp_read32(lanes, slot, lowest_bit(group));
     const bool adjacent = (warp_ballot(lanes, slot != first + rank) & group) == 0;
     const uint32_t count = adjacent ? count_bits(group) - rank : 1;
-    if (!news_is(news, RETURN_WHOLE) && (!adjacent || rank == 0 || slot % 64 == 0))
+    if (!news_is(news, RETURN_WHOLE) && (!adjacent || rank == 0 || slot % 64 == 0)) {
+        uint64_t *bitmap = news_has_own_bitmap(news)
+                               ? (uint64_t *)(block + (slab_room(heap, 0) - offset))
+                               : bitmap_after(word);
         send_or_after_fence(&bitmap[slot / 64], (uint64_t)(UINT32_MAX >> (32 - count))
                                                     << slot % 64);
+    }
     /* Whoever drains waits for bits, so it must not hold up a lane that still has one to set. */
     warp_rejoin(lanes);
 }
 
-/* The part that all the lanes do together. */
+/* The part that all the lanes do together. The count is on its way while the fence waits. */
 DEVICE_INLINE struct counted count_and_mark(cuddev_heap *heap, char *block, uint64_t *word,
                                             uint32_t lanes)
 {
     struct counted done = {warp_match(lanes, (uintptr_t)word), 0};
+    const uint64_t added = count_bits(done.group) * ONE_FREED_SLOT;
+    uint64_t before = 0;
     warp_sync(lanes);
+    if (warp_rank(done.group) == 0)
+        before = atomic_add_before_fence(word, added);
     fence_release();
     if (warp_rank(done.group) == 0)
-        done.news = count_group(word, count_bits(done.group));
+        done.news = judge_count(word, before + added, count_bits(done.group));
     warp_sync(lanes);
     done.news = warp_read32(lanes, done.news, lowest_bit(done.group));
-    if (warp_ballot(lanes, !news_is(done.news, RETURN_WHOLE)) != 0) {
-        const uint32_t offset = (uint32_t)(uintptr_t)block & (heap_page_bytes(heap) - 1);
-        mark_slots(news_has_own_bitmap(done.news)
-                       ? (uint64_t *)(block + (slab_room(heap, 0) - offset))
-                       : bitmap_after(word),
-                   offset, done.news, lanes, done.group);
-    }
+    if (warp_ballot(lanes, !news_is(done.news, RETURN_WHOLE)) != 0)
+        mark_slots(heap, block, word, done.news, lanes, done.group);
     return done;
 }
 
-DEVICE_INLINE void block_free(cuddev_heap *heap, char *block)
+/*
+ * For a slot that was counted before its slab was open. Slot 0 is still taken, so the count was not
+ * the last. It passes for the first, because nobody who counted so early could know in which set to
+ * list the page. Returns the news.
+ */
+DEVICE_INLINE uint32_t mark_once_open(cuddev_heap *heap, char *block)
 {
-    uint64_t *word = page_state(heap, page_holding(heap, block));
-    const uint32_t lanes = warp_active();
-    /* With a constant mask, the warp's steps need no check that the lanes agree on it. */
-    const struct counted done = lanes == UINT32_MAX ? count_and_mark(heap, block, word, UINT32_MAX)
-                                                    : count_and_mark(heap, block, word, lanes);
-    if (news_is(done.news, LEAVE))
-        return;
+    const uint32_t news = (uint32_t)page_await_open(heap, page_holding(heap, block));
+    heap = handle_unknown(heap);
+    const uint32_t page = page_holding(heap, block);
+    if (state_class(news) == NOT_FOUND) {
+        send_add(page_state(heap, page), 0 - ONE_FREED_SLOT);
+        record_fault(heap, DOUBLE_FREE, block);
+        return news_of(0, LEAVE);
+    }
+    fence();
+    const uint32_t offset = (uint32_t)(uintptr_t)block & (heap_page_bytes(heap) - 1);
+    const uint32_t slot = small_quotient(offset, state_slot_bytes(news));
+    send_or_after_fence(slab_bitmap(heap, state_class(news), page) + slot / 64, bit(slot % 64));
+    return news_of(news, LIST);
+}
 
-    heap = handle_anew(heap);
+/* Lists the page, or returns it to the pool. */
+DEVICE_INLINE void file_page(cuddev_heap *heap, char *block, struct counted done)
+{
     const uint32_t page = page_holding(heap, block);
     if (news_is(done.news, RETURN)) {
-        slab_drain(news_has_own_bitmap(done.news) ? slab_bitmap(heap, 0, page) : bitmap_after(word),
+        slab_drain(news_has_own_bitmap(done.news) ? slab_bitmap(heap, 0, page)
+                                                  : page_record_at(heap, page)->freed,
                    state_slots(done.news), warp_rank(done.group), count_bits(done.group));
         if (state_slots(done.news) > STRIP_BITS)
             warp_sync(done.group);
@@ -125,6 +138,26 @@ DEVICE_INLINE void block_free(cuddev_heap *heap, char *block)
     else
         slab_file(heap, page, description,
                   (enum filing)((done.news & FILING_MASK) >> FILING_SHIFT));
+}
+
+DEVICE_INLINE void block_free(cuddev_heap *heap, char *block)
+{
+    uint64_t *word = page_state(heap, page_holding(heap, block));
+    const uint32_t lanes = warp_active();
+    /* With a constant mask, the warp's steps need no check that the lanes agree on it. */
+    struct counted done = lanes == WHOLE_WARP ? count_and_mark(heap, block, word, WHOLE_WARP)
+                                              : count_and_mark(heap, block, word, lanes);
+    if (done.news == NEWS_OF_CLOSED_PAGE)
+        done.news = mark_once_open(handle_unknown(heap), block);
+    warp_rejoin(lanes);
+    if (!news_is(done.news, LEAVE))
+        file_page(handle_anew(heap), block, done);
+    /* Lanes that waited for memory would otherwise stay apart, and make their next calls in turn.
+     */
+    if (lanes == WHOLE_WARP)
+        warp_sync(WHOLE_WARP);
+    else
+        warp_sync(lanes);
 }
 
 #endif

@@ -59,7 +59,7 @@ struct heap_root {
     uint64_t faults, fault_kind, fault_block, fault_thread;
     /* Release 0.1 leaves the rest alone, so nothing's safety may rest on it. */
     uint64_t refused_calls, largest_refused_bytes;
-    uint64_t pages_out;  /* signed: the sum of the shards' accounts, each rounded up */
+    uint64_t pages_out;  /* signed: how many pages are out of the pool */
     uint64_t peak_pages; /* the most that pages_out has been */
     uint64_t recalls;    /* low half: those under way; high half: those begun */
     uint64_t padding[3];
@@ -72,8 +72,7 @@ struct heap_shard {
     uint64_t turns;             /* counts the pages asked for in turn */
     /* Release 0.1 leaves the rest alone. */
     uint64_t page_count; /* the root's, or 0: every free reads it, and one copy would be too hot */
-    uint64_t pages_out;  /* signed: what this shard's multiprocessors took, less what they gave */
-    uint64_t padding;
+    uint64_t padding[2];
 };
 
 /*
@@ -305,6 +304,11 @@ SHARED_INLINE uint32_t grant_of(uint32_t page, uint32_t pages)
 SHARED_INLINE uint32_t grant_page(uint32_t grant)
 {
     return grant & GRANT_PAGE_MASK;
+}
+
+SHARED_INLINE uint32_t grant_shard(const cuddev_heap *heap, uint32_t grant)
+{
+    return heap_shard_of(heap, grant_page(grant) / CHUNK_PAGES);
 }
 
 SHARED_INLINE uint32_t grant_pages(uint32_t grant)

@@ -1,5 +1,6 @@
 /* The device API, less cuddev_free. */
 #include "block.h"
+#include "bytes.h"
 #include "checked.h"
 
 #include <assert.h>
@@ -9,7 +10,7 @@ static_assert(HEAP_LAYOUT == CUDDEV_HEAP_LAYOUT, "the header names the layout of
 
 CUDDEV_DEVICE void *cuddev_malloc(cuddev_heap *heap, size_t bytes)
 {
-    return heap_is_plain(heap) ? block_alloc(heap, bytes)
+    return heap_is_plain(heap) ? block_alloc_or_refuse(heap, bytes)
                                : checked_alloc(heap, BLOCK_ALIGNMENT, bytes);
 }
 
@@ -17,17 +18,10 @@ CUDDEV_DEVICE void *cuddev_calloc(cuddev_heap *heap, size_t count, size_t size)
 {
     /* Two factors below 2^32 cannot overflow, which spares most calls a 64-bit division. */
     if ((count | size) > UINT32_MAX && size != 0 && count > SIZE_MAX / size)
-        return NULL;
-    granule *block = (granule *)cuddev_malloc(heap, count * size);
-    if (block == NULL)
-        return NULL;
-    granule zero;
-    memset(&zero, 0, sizeof zero);
-    for (size_t index = 0; index < count * size / sizeof zero; index++)
-        block[index] = zero;
-    /* In checked mode, the rest of the last granule is guarded. */
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression,cert-arr39-c): it counts granules. */
-    memset(block + count * size / sizeof zero, 0, count * size % sizeof zero);
+        return cuddev_malloc(heap, SIZE_MAX);
+    void *block = cuddev_malloc(heap, count * size);
+    if (block != NULL)
+        zero_block(block, count * size);
     return block;
 }
 
@@ -35,8 +29,10 @@ CUDDEV_DEVICE void *cuddev_aligned_alloc(cuddev_heap *heap, size_t alignment, si
 {
     if (count_bits(alignment) != 1)
         return NULL;
-    return heap_is_plain(heap) ? block_alloc_aligned(heap, alignment, bytes == 0 ? 1 : bytes)
-                               : checked_alloc(heap, alignment, bytes);
+    if (!heap_is_plain(heap))
+        return checked_alloc(heap, alignment, bytes);
+    void *block = block_alloc_aligned(heap, alignment, bytes == 0 ? 1 : bytes);
+    return block != NULL ? block : refuse(heap, bytes);
 }
 
 CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
@@ -51,7 +47,12 @@ CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
     }
 
     const uint32_t page = page_holding(heap, block);
-    const uint64_t state = page_await_open(heap, page);
+    const bool inside = heap_contains(heap, block);
+    const uint64_t state = inside ? page_await_open(heap, page) : 0;
+    if (state == 0) {
+        record_fault(heap, inside ? DOUBLE_FREE : FOREIGN_POINTER, block);
+        return NULL;
+    }
     size_t held;
     if (state_class(state) != NOT_FOUND) {
         held = class_bytes(state_class(state));
@@ -65,7 +66,7 @@ CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
             return block;
     }
 
-    void *moved = cuddev_malloc(heap, bytes);
+    void *moved = block_alloc_aligned(heap, BLOCK_ALIGNMENT, bytes == 0 ? 1 : bytes);
     if (moved == NULL && bytes <= held)
         return block;
     /* Long runs lie at the top of the heap, so where there is no room for a copy it is below. */
@@ -73,8 +74,8 @@ CUDDEV_DEVICE void *cuddev_realloc(cuddev_heap *heap, void *block, size_t bytes)
     if (overlaps)
         moved = run_grow_down(heap, page, state_run_pages(state), bytes);
     if (moved == NULL)
-        return NULL;
-    copy_block((granule *)moved, (const granule *)block, bytes < held ? bytes : held);
+        return refuse(heap, bytes);
+    copy_block(moved, block, bytes < held ? bytes : held);
     if (!overlaps)
         cuddev_free(heap, block);
     return moved;

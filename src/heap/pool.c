@@ -1,71 +1,23 @@
 #include "pool.h"
 
+#include "take.h"
+
 enum { CHUNKS_AT_ONCE = 8 };
-
-/* The positions at which `length` set bits begin. */
-DEVICE_INLINE uint64_t stretch_starts(uint64_t mask, uint32_t length)
-{
-    for (uint32_t checked = 1; checked < length; checked *= 2)
-        mask &= mask >> min32(checked, length - checked);
-    return mask;
-}
-
-/* Rivals choose at random, but at multiples of their length, so that they leave no gaps. */
-DEVICE_INLINE uint32_t contended_start(uint64_t starts, uint32_t length)
-{
-    uint64_t multiples = 1;
-    for (uint32_t span = length; span < 64; span *= 2)
-        multiples |= multiples << span;
-    multiples = starts & (multiples << lowest_bit(starts));
-    return random_bit(multiples, thread_noise());
-}
-
-/*
- * Returns the mask of the pages taken. A thread that has met a rival will meet it again in the next
- * chunk, and leaves it to whoever emptied this one to prune it.
- */
-DEVICE_INLINE uint64_t take_in_chunk(cuddev_heap *heap, uint32_t chunk, uint32_t least,
-                                     uint32_t most, bool *contended)
-{
-    uint64_t free_pages = load_relaxed(set_members(heap, POOL_SET, chunk));
-    uint64_t kept = 0;
-    while (kept == 0) {
-        const uint64_t starts = stretch_starts(free_pages, least);
-        if (starts == 0)
-            break;
-        const uint32_t start = *contended ? contended_start(starts, most) : lowest_bit(starts);
-        const uint64_t wanted = lowest_stretch(free_pages & bit_range(start, most));
-        free_pages = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted);
-        const uint64_t won = free_pages & wanted;
-        free_pages &= ~wanted;
-        if (count_bits(lowest_stretch(won)) >= least)
-            kept = lowest_stretch(won);
-        else
-            *contended = true;
-        if (won != kept)
-            set_add(heap, POOL_SET, chunk, won & ~kept);
-    }
-    if (free_pages == 0 && (kept != 0 || !*contended))
-        set_prune(heap, POOL_SET, chunk);
-    return kept;
-}
 
 DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t rows, uint32_t least,
                                    uint32_t most)
 {
-    struct page_range range = {0, 0};
-    for (bool contended = false; rows != 0 && range.count == 0; rows &= rows - 1) {
-        const uint32_t chunk = heap_chunk_in(heap, shard, lowest_bit(rows));
-        const uint64_t taken = take_in_chunk(heap, chunk, least, most, &contended);
-        if (taken != 0) {
-            range.first = chunk * CHUNK_PAGES + lowest_bit(taken);
-            range.count = count_bits(taken);
-        }
-    }
+    bool emptied = false;
+    const struct page_range range = take_lowest(heap, shard, rows, least, most, &emptied);
+    if (emptied)
+        set_prune(heap, POOL_SET, range.first / CHUNK_PAGES);
+    /* Then no row had a page, and whoever emptied them may not have known. */
+    for (; range.count == 0 && least == 1 && rows != 0; rows &= rows - 1)
+        pool_tidy(heap, heap_chunk_in(heap, shard, lowest_bit(rows)), 0);
     return range;
 }
 
-DEVICE void pool_tidy(cuddev_heap *heap, uint32_t chunk, uint64_t pages)
+DEVICE_OUTLINE void pool_tidy(cuddev_heap *heap, uint32_t chunk, uint64_t pages)
 {
     if (pages != 0)
         set_add(heap, POOL_SET, chunk, pages);
@@ -146,4 +98,12 @@ DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     if (count != 0)
         pool_give_inline(heap, first, first + count);
+}
+
+DEVICE void pool_release(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    if (count == 0)
+        return;
+    usage_count_given(heap, first, count);
+    pool_give(heap, first, count);
 }

@@ -6,6 +6,7 @@
 #define CUDDEV_HEAP_POOL_H
 
 #include "set.h"
+#include "usage.h"
 
 struct page_range {
     uint32_t first;
@@ -85,5 +86,14 @@ DEVICE_INLINE void pool_give_inline(cuddev_heap *heap, uint32_t first, uint32_t 
 
 /* The same for any number of pages, also none. */
 DEVICE void pool_give(cuddev_heap *heap, uint32_t first, uint32_t count);
+
+/* The same for pages that have been counted as taken. */
+DEVICE void pool_release(cuddev_heap *heap, uint32_t first, uint32_t count);
+
+DEVICE_INLINE bool pool_has(cuddev_heap *heap, uint32_t page)
+{
+    const uint64_t free_pages = load_relaxed(set_members(heap, POOL_SET, page / CHUNK_PAGES));
+    return (free_pages & bit(page % CHUNK_PAGES)) != 0;
+}
 
 #endif

@@ -2,24 +2,13 @@
 #ifndef CUDDEV_HEAP_RUN_H
 #define CUDDEV_HEAP_RUN_H
 
-#include "pool.h"
-
-enum { SHORT_RUN_PAGES = 16 };
-
-DEVICE_INLINE uint32_t page_count(cuddev_heap *heap)
-{
-    return (uint32_t)heap_root_of(heap)->page_count;
-}
-
-DEVICE_INLINE bool heap_contains(cuddev_heap *heap, const void *pointer)
-{
-    const struct heap_shard *own = heap_shard_at(heap, heap_shard_of(heap, multiprocessor_id()));
-    return lies_in_pages(heap, pointer, own->page_count) ||
-           lies_in_pages(heap, pointer, page_count(heap));
-}
+#include "search.h"
 
 /* The alignment is a power of two. */
 DEVICE void *run_alloc(cuddev_heap *heap, size_t bytes, size_t alignment);
+
+/* The same with no alignment, for a call that has failed if this does. */
+DEVICE void *run_alloc_or_refuse(cuddev_heap *heap, size_t bytes);
 
 /* Resizes the run of `pages` at `first` in place. Shrinking always succeeds. */
 DEVICE bool run_resize(cuddev_heap *heap, uint32_t first, uint32_t pages, size_t bytes);
@@ -38,6 +27,7 @@ DEVICE_INLINE void raise_cursor(cuddev_heap *heap, uint32_t free_end)
 DEVICE_INLINE void run_free(cuddev_heap *heap, uint32_t first, uint32_t pages)
 {
     send_add(page_state(heap, first), 0 - run_state(pages) - ONE_FREED_SLOT);
+    usage_count_given(heap, first, pages);
     if (first / CHUNK_PAGES != (first + pages - 1) / CHUNK_PAGES)
         pool_give_inline(heap, first, first + pages);
     else if (atomic_or(set_members(heap, POOL_SET, first / CHUNK_PAGES),

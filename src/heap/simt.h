@@ -11,6 +11,7 @@
 #include "bits.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct cuddev_heap;
@@ -22,8 +23,8 @@ struct cuddev_heap;
 #define DEVICE_OUTLINE DEVICE __noinline__
 #define DEVICE_INLINE static __device__ __forceinline__
 #define DEVICE_COLD static __device__ __noinline__
-/* For a loop that is not worth the registers that unrolling would take. */
-#define ROLLED _Pragma("unroll 1")
+
+enum { WARP_LANES = 32 };
 
 /* Before sm_70 an access has no ordering of its own, and fences supply it. */
 #if __CUDA_ARCH__ >= 700
@@ -70,6 +71,8 @@ struct cuddev_heap;
         return old == expected;                                                                    \
     }
 
+SIMT_SEND(send_max, "max.u64", none, none)
+
 DEVICE_INLINE uint64_t load_relaxed(const uint64_t *word)
 {
     uint64_t value;
@@ -77,6 +80,24 @@ DEVICE_INLINE uint64_t load_relaxed(const uint64_t *word)
                  : "=l"(value)
                  : "l"(__cvta_generic_to_global(word))
                  : "memory");
+    return value;
+}
+
+DEVICE_INLINE uint32_t load_low_half(const uint64_t *word)
+{
+    uint32_t value;
+    asm volatile("ld" SIMT_RELAXED ".global.b32 %0, [%1];"
+                 : "=r"(value)
+                 : "l"(__cvta_generic_to_global(word))
+                 : "memory");
+    return value;
+}
+
+/* The low half of a word that only the host changes, between kernels. It may come from a cache. */
+DEVICE_INLINE uint32_t load_fixed(const uint64_t *word)
+{
+    uint32_t value;
+    asm("ld.global.nc.b32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_global(word)));
     return value;
 }
 
@@ -112,6 +133,34 @@ DEVICE_INLINE void clear_pair(uint64_t *pair)
                  : "memory");
 }
 
+/* The same pointer. Accesses through it are faster, as the compiler then knows where it points. */
+DEVICE_INLINE void *in_global_memory(void *pointer)
+{
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+DEVICE_INLINE void prefetch_line(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
+/* Loads a word from each 32 bytes. No prefetch reaches the multiprocessor's own cache. */
+DEVICE_INLINE void cache_sectors(const void *first, size_t count)
+{
+    uint32_t folded = 0;
+    for (size_t sector = 0; sector < count; sector++) {
+        uint32_t word;
+        asm volatile("ld.global.b32 %0, [%1];"
+                     : "=r"(word)
+                     : "l"(__cvta_generic_to_global(first) + sector * 32));
+        folded |= word;
+    }
+    /* ptxas drops loads whose result nothing depends on. */
+    if (folded == 1)
+        __threadfence_block();
+}
+
 DEVICE_INLINE void fence(void)
 {
 #if __CUDA_ARCH__ >= 700
@@ -139,9 +188,24 @@ DEVICE_INLINE struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
 }
 
 /*
+ * The same, for a rare path. ptxas sees through an empty asm, but not that the cycle counter's top
+ * bit stays 0 for a century.
+ */
+DEVICE_INLINE struct cuddev_heap *handle_unknown(struct cuddev_heap *heap)
+{
+    return (struct cuddev_heap *)((char *)heap + ((uint64_t)clock64() >> 63));
+}
+
+DEVICE_INLINE uint32_t value_anew(uint32_t value)
+{
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+/*
  * The lanes that are executing this call together. Adding the lane's own bit changes nothing, but
- * stops ptxas from taking the mask to be the same in all lanes. The cheaper convergence check that
- * it then emits let a rare shuffle return garbage in very divergent warps (CUDA 13.0, sm_90).
+ * stops ptxas from taking the mask to be the same in all running lanes, which it is not once the
+ * hardware merges two groups. tests/gpu/convergence.cu shows the wrong shuffles that follow.
  */
 DEVICE_INLINE uint32_t warp_active(void)
 {
@@ -228,13 +292,36 @@ DEVICE_INLINE uint64_t thread_identity(void)
     return block * 1024 + thread;
 }
 
-/* Differs between threads and between calls. It only spreads contention. */
-DEVICE_INLINE uint32_t thread_noise(void)
+DEVICE_INLINE uint32_t noise_for(uint32_t lane)
 {
     uint32_t warp, cycles;
     asm volatile("mov.u32 %0, %%warpid; mov.u32 %1, %%clock;" : "=r"(warp), "=r"(cycles));
-    const uint32_t mixed = ((multiprocessor_id() * 64 + warp) * 32 + warp_lane()) * 0x9e3779b1U;
+    const uint32_t mixed = ((multiprocessor_id() * 64 + warp) * 32 + lane) * 0x9e3779b1U;
     return ((mixed ^ cycles) * 0x85ebca6bU) >> 8;
+}
+
+/* These differ between calls, and between threads or warps. They only spread contention. */
+DEVICE_INLINE uint32_t thread_noise(void)
+{
+    return noise_for(warp_lane());
+}
+
+DEVICE_INLINE uint32_t warp_noise(void)
+{
+    return noise_for(0);
+}
+
+/* Goes up by one about every millisecond. */
+DEVICE_INLINE uint32_t thread_ticks(void)
+{
+    uint32_t cycles;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+    return cycles >> 21;
+}
+
+DEVICE_INLINE void thread_trap(void)
+{
+    __trap();
 }
 
 DEVICE_INLINE void thread_pause(uint32_t nanoseconds)
@@ -253,7 +340,9 @@ DEVICE_INLINE void thread_pause(uint32_t nanoseconds)
 #define DEVICE_OUTLINE
 #define DEVICE_INLINE static inline
 #define DEVICE_COLD static
-#define ROLLED
+
+/* A small warp lets few threads cover every path. */
+enum { WARP_LANES = 4 };
 
 /* Now and then, lets other threads run for a while before an atomic. */
 void model_preempt(void);
@@ -285,6 +374,16 @@ static inline uint64_t load_relaxed(const uint64_t *word)
     return __atomic_load_n(word, __ATOMIC_RELAXED);
 }
 
+static inline uint32_t load_low_half(const uint64_t *word)
+{
+    return (uint32_t)load_relaxed(word);
+}
+
+static inline uint32_t load_fixed(const uint64_t *word)
+{
+    return (uint32_t)*word;
+}
+
 static inline uint64_t load_before_fence(const uint64_t *word)
 {
     model_preempt();
@@ -307,6 +406,22 @@ static inline void clear_pair(uint64_t *pair)
     store_relaxed(&pair[1], 0);
 }
 
+static inline void *in_global_memory(void *pointer)
+{
+    return pointer;
+}
+
+static inline void prefetch_line(const void *address)
+{
+    (void)address;
+}
+
+static inline void cache_sectors(const void *first, size_t count)
+{
+    (void)first;
+    (void)count;
+}
+
 /* ThreadSanitizer knows no fences, so here the access beside one has the order itself. */
 static inline void fence(void)
 {
@@ -319,6 +434,16 @@ static inline void fence_release(void)
 static inline struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
 {
     return heap;
+}
+
+static inline struct cuddev_heap *handle_unknown(struct cuddev_heap *heap)
+{
+    return heap;
+}
+
+static inline uint32_t value_anew(uint32_t value)
+{
+    return value;
 }
 
 static inline void warp_rejoin(uint32_t lanes)
@@ -336,6 +461,8 @@ uint32_t warp_match(uint32_t lanes, uint64_t key);
 uint32_t multiprocessor_id(void);
 uint64_t thread_identity(void);
 uint32_t thread_noise(void);
+uint32_t thread_ticks(void);
+void thread_trap(void);
 void thread_pause(uint32_t nanoseconds);
 
 static inline uint32_t warp_lanes_before(void)
@@ -343,7 +470,22 @@ static inline uint32_t warp_lanes_before(void)
     return (1U << warp_lane()) - 1;
 }
 
+static inline uint32_t warp_noise(void)
+{
+    return thread_noise();
+}
+
+static inline void send_max(uint64_t *word, uint64_t value)
+{
+    uint64_t seen = load_relaxed(word);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
+        continue;
+}
+
 #endif
+
+#define WHOLE_WARP (UINT32_MAX >> (32 - WARP_LANES))
 
 /* How many lanes of the group come before this one. */
 DEVICE_INLINE uint32_t warp_rank(uint32_t group)
@@ -351,11 +493,23 @@ DEVICE_INLINE uint32_t warp_rank(uint32_t group)
     return count_bits(group & warp_lanes_before());
 }
 
+/*
+ * For each turn of a wait that only misuse can make endless: returns the ticks waited, and traps
+ * after some seconds. It counts ticks that it sees pass, so a stop in a debugger is just one.
+ */
+DEVICE_INLINE uint32_t keep_waiting(uint32_t waited)
+{
+    const uint32_t most_ticks = 4096;
+    if (waited > most_ticks)
+        thread_trap();
+    return waited + ((thread_ticks() ^ waited) & 1);
+}
+
 SIMT_REPLACE(atomic_replace, ".acq_rel", __ATOMIC_ACQ_REL)
 SIMT_REPLACE(atomic_replace_acquire, ".acquire", __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_add, ".acq_rel", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_add_acquire, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQUIRE)
-SIMT_ATOMIC(atomic_add_after_fence, ".acquire", "add.u64", __atomic_fetch_add, __ATOMIC_ACQ_REL)
+SIMT_ATOMIC(atomic_add_before_fence, ".relaxed", "add.u64", __atomic_fetch_add, __ATOMIC_ACQUIRE)
 SIMT_ATOMIC(atomic_add_relaxed, ".relaxed", "add.u64", __atomic_fetch_add, __ATOMIC_RELAXED)
 SIMT_ATOMIC(atomic_and, ".acq_rel", "and.b64", __atomic_fetch_and, __ATOMIC_ACQ_REL)
 SIMT_ATOMIC(atomic_and_acquire, ".acquire", "and.b64", __atomic_fetch_and, __ATOMIC_ACQUIRE)

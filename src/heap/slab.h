@@ -8,10 +8,11 @@
  *
  * So a bit can lag behind its count, and the opening behind the use of other slots. Each is waited
  * for where it is needed. An opener waits for nobody, and a freeing thread only for the opener,
- * before it has done its part. Both are running, so every wait ends.
+ * before it has done its part. Both are running, so every wait ends, unless the heap was misused.
+ * Then the waiting thread traps.
  *
- * Freeing begins with a fence, so both its count and its bit release the slot's bytes. Clearing the
- * bit acquires them for the slot's next owner. Closing acquires them all, and releases them to the
+ * Freeing sets its bit after a fence, so the bit releases the slot's bytes. Clearing the bit
+ * acquires them for the slot's next owner. Draining acquires them all, and releases them to the
  * pool. A slab that is freed whole was released by the one fence.
  */
 #ifndef CUDDEV_HEAP_SLAB_H
@@ -48,19 +49,19 @@ DEVICE_INLINE void slab_open(cuddev_heap *heap, uint32_t size_class, uint32_t pa
         atomic_add_relaxed(page_state(heap, page), slab_state(heap, size_class));
 }
 
-DEVICE_INLINE uint64_t state_await_open(const uint64_t *word)
-{
-    for (;;) {
-        const uint64_t state = load_before_fence(word);
-        if (state_is_open(state))
-            return state;
-    }
-}
-
-/* The state of a page in which the caller holds a block, once that is a slab or a run. */
+/*
+ * The state of a page in which the caller holds a block, once that is a slab or a run. It is 0 if
+ * the page is free, and so the caller is wrong.
+ */
 DEVICE_INLINE uint64_t page_await_open(cuddev_heap *heap, uint32_t page)
 {
-    return state_await_open(page_state(heap, page));
+    for (uint32_t waited = 0;; waited = keep_waiting(waited)) {
+        const uint64_t state = load_before_fence(page_state(heap, page));
+        if (state_is_open(state))
+            return state;
+        if (pool_has(heap, page))
+            return 0;
+    }
 }
 
 /*
@@ -78,6 +79,7 @@ DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, u
 {
     const uint32_t offset = rank * (STRIP_BITS / 8), stride = count * (STRIP_BITS / 8);
     char *strip = (char *)bitmap + offset;
+    uint32_t waited = 0;
     for (int32_t left = (int32_t)(slots - rank * STRIP_BITS); left > 0;) {
         uint32_t arrived = 0;
         for (uint32_t word = 0; word < STRIP_WORDS; word += 2)
@@ -87,6 +89,8 @@ DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, u
                 clear_pair((uint64_t *)strip + word);
             strip += stride;
             left -= (int32_t)(count * STRIP_BITS);
+        } else {
+            waited = keep_waiting(waited);
         }
     }
 }
@@ -109,8 +113,10 @@ DEVICE_INLINE void slab_file(cuddev_heap *heap, uint32_t page, uint32_t descript
     if (how == RETURN) {
         send_add(page_state(heap, page), 0 - (uint64_t)description);
         send_and(set_members(heap, size_class, chunk), ~member);
-        fence_release();
+        fence();
     }
+    if (how != LIST)
+        usage_count_given(heap, page, 1);
     if (atomic_or_after_fence(set_members(heap, set, chunk), member) == 0)
         set_list_chunk_inline(heap, set, chunk);
 }
@@ -118,7 +124,7 @@ DEVICE_INLINE void slab_file(cuddev_heap *heap, uint32_t page, uint32_t descript
 /* Frees the slots from `first`, which is not 0, to the end of the slab. */
 DEVICE void slab_free_tail(cuddev_heap *heap, uint32_t size_class, uint32_t page, uint32_t first);
 
-/* A freed slot from any slab in the shard, or NULL. */
-DEVICE void *slab_reuse(cuddev_heap *heap, uint32_t size_class, uint32_t shard);
+/* For one thread, whose slots have their bits. If it undoes a mistake, the page may be anything. */
+DEVICE void slab_count_freed(cuddev_heap *heap, uint32_t page, uint32_t count);
 
 #endif

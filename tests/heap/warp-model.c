@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 
 /*
  * One lane's messages to another. A sender is at most one exchange ahead, so two places suffice.
@@ -125,6 +126,22 @@ void model_preempt(void)
     for (uint32_t turns = noise % 256 == 0 ? 40 : noise % 8 == 0; turns != 0 && self->crowded;
          turns--)
         sched_yield();
+}
+
+/* A thread that runs alone can only wait in vain, so its clock is fast. */
+uint32_t thread_ticks(void)
+{
+    struct timespec now;
+    sched_yield();
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const long nanoseconds_in_tick = self->crowded ? 4000000 : 1000;
+    return (uint32_t)(now.tv_nsec / nanoseconds_in_tick);
+}
+
+void thread_trap(void)
+{
+    self->result = MODEL_TRAPPED;
+    pthread_exit(NULL);
 }
 
 void thread_pause(uint32_t nanoseconds)

@@ -4,12 +4,13 @@
 
 #include <stdint.h>
 
-enum { MODEL_MAX_LANES = 4, MODEL_MAX_THREADS = 16 };
+enum { MODEL_MAX_LANES = 4, MODEL_MAX_THREADS = 16, MODEL_TRAPPED = -1 };
 
 /* Returns 0, or the line that failed. */
 typedef int model_kernel(void *argument, uint32_t thread);
 
-/* Returns the result of a thread that failed, or 0. Each warp has a multiprocessor of its own. */
+/* Returns the result of a thread that failed or trapped, or 0. Each warp has its own
+ * multiprocessor. */
 int model_launch(model_kernel *kernel, void *argument, uint32_t warps, uint32_t lanes);
 
 /* Every lane of a warp calls this. Those that pass the same branch go on together. */

@@ -1,0 +1,223 @@
+#include "grant.h"
+
+#include "take.h"
+
+enum {
+    /* Those who wait are a sample of a crowd, so a grant is for many times as many. */
+    GRANT_MARGIN = 16,
+    /* One in so many of a shard's free pages may go to a feed beyond what is waited for. */
+    SPARE_SHARE = 12,
+    /* And one in so many may lie partly used in a class, up to a limit. */
+    LISTED_SHARE = 32,
+    MOST_LISTED_SLABS = 24,
+    /* For a crowd there may be more: several for each slab that it needs, up to this share. */
+    CROWD_FACTOR = 8,
+    CROWD_SHARE = 8,
+    /* One slab with more slots serves enough of a crowd to be worth a renewal. */
+    MOST_SELF_SERVED_SLOTS = 64,
+    /* With this many waiting, a feed is in steady use, and its grants double up to a limit. */
+    BUSY_TICKETS = 8,
+    LONGEST_DOUBLED_GRANT = 32,
+    /* How often to look again for what other threads are recalling. */
+    MOST_LOOKS = 64,
+    PAUSE_BETWEEN_LOOKS_NS = 1024
+};
+
+/* The slabs of a class that have freed slots in a shard, as far as one of its rows tells. */
+struct listed {
+    uint32_t slabs;
+    /* Closing leaves an emptied chunk listed, because mostly it is about to be filled again. */
+    uint32_t stale_chunk;
+};
+
+DEVICE_INLINE struct listed sample_listed(cuddev_heap *heap, uint32_t size_class, uint32_t shard,
+                                          uint64_t rows)
+{
+    struct listed seen = {0, NOT_FOUND};
+    if (rows == 0)
+        return seen;
+    const uint32_t chunk = heap_chunk_in(heap, shard, random_bit(rows, thread_noise()));
+    const uint64_t members = load_relaxed(set_members(heap, size_class, chunk));
+    /* A slab that closed just as it was being listed stays in the set. */
+    const uint64_t closed = load_relaxed(set_members(heap, POOL_SET, chunk));
+    seen.slabs = count_bits(members & ~closed) * count_bits(rows);
+    if (members == 0)
+        seen.stale_chunk = chunk;
+    return seen;
+}
+
+DEVICE_INLINE uint32_t free_pages_of_shard(cuddev_heap *heap, uint64_t free_rows)
+{
+    return min32(usage_free_pages(heap) >> heap_shard_shift(heap),
+                 count_bits(free_rows) * CHUNK_PAGES);
+}
+
+/*
+ * Otherwise a few survivors in each slab would pin the whole heap. But a crowd that needs many more
+ * pages than are listed would only fight over them.
+ */
+DEVICE_INLINE bool must_reuse(uint32_t listed_slabs, uint32_t free_pages, uint32_t needed)
+{
+    const uint32_t at_rest = min32(free_pages / LISTED_SHARE, MOST_LISTED_SLABS);
+    const uint32_t for_crowd = min32(free_pages / CROWD_SHARE, CROWD_FACTOR * (needed - 1));
+    return listed_slabs > at_rest + for_crowd;
+}
+
+DEVICE_INLINE uint32_t reuse_grant(uint32_t shard)
+{
+    return grant_of(shard * CHUNK_PAGES, 0) | GRANT_REUSE;
+}
+
+DEVICE_INLINE uint32_t pages_wanted(uint32_t slots, uint32_t spent, uint32_t waiting)
+{
+    const uint32_t with_margin = small_quotient(waiting * GRANT_MARGIN + slots - 1, slots);
+    if (waiting < BUSY_TICKETS)
+        return with_margin;
+    return max32(with_margin, min32(2 * grant_pages(spent), LONGEST_DOUBLED_GRANT));
+}
+
+/* What a shard of the pool should give a spent feed. */
+struct plan {
+    uint64_t free_rows;
+    uint32_t needed, most; /* pages: for those who wait, and with a margin */
+    uint32_t stale_chunk;
+    bool reuses;
+};
+
+DEVICE_INLINE struct plan plan_grant(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
+                                     const uint64_t *feed, uint32_t spent)
+{
+    struct plan plan;
+    const uint64_t listed_rows = load_relaxed(set_rows(heap, size_class, shard));
+    plan.free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
+    const uint32_t drawn = feed_drawn(load_relaxed(feed));
+    const uint32_t free_pages = free_pages_of_shard(heap, plan.free_rows);
+    const struct listed seen = sample_listed(heap, size_class, shard, listed_rows);
+    const uint32_t slots = slab_slots(heap, size_class);
+    const uint32_t waiting = min32(drawn - grant_tickets(spent, slots), slots * CHUNK_PAGES);
+    plan.needed = small_quotient(waiting + slots - 1, slots);
+    const uint32_t affordable = min32(plan.needed + free_pages / SPARE_SHARE, CHUNK_PAGES);
+    plan.most = min32(pages_wanted(slots, spent, waiting), affordable);
+    plan.reuses = must_reuse(seen.slabs, free_pages, plan.needed);
+    plan.stale_chunk = seen.stale_chunk;
+    return plan;
+}
+
+/* A grant from a shard that may have only short stretches of free pages, or 0. */
+DEVICE_COLD uint32_t grant_from_scraps(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
+                                       const uint64_t *feed, uint32_t spent)
+{
+    const struct plan plan = plan_grant(heap, shard, size_class, feed, spent);
+    if (plan.reuses)
+        return reuse_grant(shard);
+    const bool serves_itself = plan.needed > 2 && plan.free_rows != 0 &&
+                               slab_slots(heap, size_class) <= MOST_SELF_SERVED_SLOTS;
+    const uint32_t least = serves_itself ? (plan.needed + 1) / 2 : 1;
+    const struct page_range pages = pool_take(heap, shard, plan.free_rows, least, plan.most);
+    if (pages.count != 0)
+        return grant_of(pages.first, pages.count);
+    return serves_itself ? reuse_grant(shard) | GRANT_SELF_SERVICE : 0;
+}
+
+/* A grant from anywhere, with what other feeds hold as the last resort; or a refusal. */
+DEVICE_COLD uint32_t grant_from_anywhere(cuddev_heap *heap, uint32_t with_pages,
+                                         uint32_t size_class, const uint64_t *feed, uint32_t spent)
+{
+    for (uint32_t looks = 0; looks < MOST_LOOKS;) {
+        const uint32_t grant = with_pages != NOT_FOUND
+                                   ? grant_from_scraps(heap, with_pages, size_class, feed, spent)
+                                   : 0;
+        if (grant != 0)
+            return grant;
+        const uint64_t mark = recall_mark(heap);
+        const uint32_t with_slots = set_find_shard(heap, size_class, thread_noise());
+        with_pages = set_find_shard(heap, POOL_SET, thread_noise());
+        if (with_pages != NOT_FOUND)
+            continue;
+        if (with_slots != NOT_FOUND)
+            return reuse_grant(with_slots);
+        if (feed_recall_some(heap))
+            continue;
+        if (!recalled_since(heap, mark))
+            break;
+        thread_pause(PAUSE_BETWEEN_LOOKS_NS);
+        looks++;
+    }
+    /* Those who wait can tell a refusal from the one before it. */
+    return grant_of(grant_page(spent) + CHUNK_PAGES, 0);
+}
+
+DEVICE_INLINE uint32_t next_grant(cuddev_heap *heap, uint32_t feed_shard, uint32_t size_class,
+                                  uint32_t spent, uint32_t *stale_chunk)
+{
+    /* Each grant comes from the next shard, so the heap fills evenly from its low end. */
+    const uint32_t shard = heap_shard_of(heap, grant_shard(heap, spent) + 1);
+    const uint32_t serving = serving_shard(heap, feed_shard);
+    const struct plan plan =
+        plan_grant(heap, shard, size_class, feed_at(heap, feed_shard, size_class), spent);
+    *stale_chunk = plan.stale_chunk;
+    if (serving != feed_shard)
+        return reuse_grant(serving);
+    if (plan.reuses)
+        return reuse_grant(shard);
+    bool emptied;
+    const struct page_range pages =
+        take_lowest(heap, shard, plan.free_rows, (plan.most + 1) / 2, plan.most, &emptied);
+    if (pages.count != 0)
+        return grant_of(pages.first, pages.count);
+    heap = handle_anew(heap);
+    return grant_from_anywhere(heap, shard, size_class, feed_at(heap, feed_shard, size_class),
+                               spent);
+}
+
+DEVICE uint32_t grant_renew(cuddev_heap *heap, uint32_t shard, uint32_t size_class, uint32_t spent)
+{
+    uint32_t stale_chunk;
+    const uint32_t grant = next_grant(heap, shard, size_class, spent, &stale_chunk);
+    const struct page_range pages = {grant_page(grant), grant_pages(grant)};
+    heap = handle_anew(heap);
+    size_class = value_anew(size_class);
+    if (pages.count == 0) {
+        atomic_swap(feed_at(heap, shard, size_class), grant);
+        return grant;
+    }
+    slab_open(heap, size_class, pages.first);
+    atomic_swap(feed_at(heap, shard, size_class), ONE_TICKET + grant);
+    usage_count_taken(heap, pages.first, pages.count);
+    set_list_row_inline(heap, GRANT_SET, shard, size_class);
+    pool_tidy(heap, pages.first / CHUNK_PAGES, 0);
+    if (stale_chunk != NOT_FOUND)
+        set_prune(heap, size_class, stale_chunk);
+    return grant;
+}
+
+DEVICE struct page_range grant_search_for_slabs(cuddev_heap *heap, uint32_t size_class,
+                                                uint32_t most)
+{
+    const uint32_t shard = heap_shard_of(heap, thread_noise());
+    const uint64_t listed_rows = load_relaxed(set_rows(heap, size_class, shard));
+    const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
+    const struct page_range none = {0, 0};
+    const struct listed seen = sample_listed(heap, size_class, shard, listed_rows);
+    if (seen.slabs != 0 &&
+        must_reuse(seen.slabs, free_pages_of_shard(heap, free_rows), CHUNK_PAGES))
+        return none;
+    if (seen.stale_chunk != NOT_FOUND)
+        set_prune(heap, size_class, seen.stale_chunk);
+    return pool_take(heap, shard, free_rows, 1, most);
+}
+
+DEVICE void *grant_own_slab(cuddev_heap *heap, uint32_t size_class)
+{
+    const uint32_t shard = set_find_shard(heap, POOL_SET, thread_noise());
+    if (shard == NOT_FOUND)
+        return NULL;
+    const struct page_range pages =
+        pool_take(heap, shard, load_relaxed(set_rows(heap, POOL_SET, shard)), 1, 1);
+    if (pages.count == 0)
+        return NULL;
+    slab_open(heap, size_class, pages.first);
+    slab_free_tail(heap, size_class, pages.first, 1);
+    usage_count_taken(heap, pages.first, 1);
+    return page_address(heap, pages.first);
+}

@@ -1,0 +1,43 @@
+#include "recall.h"
+
+#define ONE_RECALL_BEGUN ((uint64_t)1 << 32)
+
+DEVICE_INLINE void recall(cuddev_heap *heap, uint32_t shard, uint32_t size_class)
+{
+    uint64_t *feed = feed_at(heap, shard, size_class);
+    const uint32_t grant = feed_grant(load_relaxed(feed));
+    const uint32_t slots = slab_slots(heap, size_class);
+    const uint32_t ticket = feed_draw_rest(feed, grant, grant_pages(grant) * slots);
+    if (ticket == NOT_FOUND)
+        return;
+    const uint32_t begun = (ticket + slots - 1) / slots;
+    pool_release(heap, grant_page(grant) + begun, grant_pages(grant) - begun);
+    if (ticket % slots != 0)
+        slab_free_tail(heap, size_class, grant_page(grant) + ticket / slots, ticket % slots);
+}
+
+DEVICE_OUTLINE bool feed_recall_some(cuddev_heap *heap)
+{
+    const uint32_t shard = set_find_shard(heap, GRANT_SET, thread_noise());
+    if (shard == NOT_FOUND)
+        return false;
+    atomic_add(&heap_root_of(heap)->recalls, ONE_RECALL_BEGUN + 1);
+    uint64_t classes = load_relaxed(set_rows(heap, GRANT_SET, shard));
+    while (classes != 0) {
+        /* Rivals begin at different classes, and so share the work. */
+        const uint32_t size_class = random_bit(classes, thread_noise());
+        if (set_unlist_row(heap, GRANT_SET, shard, size_class))
+            recall(heap, shard, size_class);
+        classes &= ~bit(size_class) & load_relaxed(set_rows(heap, GRANT_SET, shard));
+    }
+    atomic_add(&heap_root_of(heap)->recalls, 0 - (uint64_t)1);
+    return true;
+}
+
+/* Busy feeds are renewed meanwhile, so there is a limit. */
+DEVICE void feed_recall_all(cuddev_heap *heap)
+{
+    uint32_t left = heap_shard_count(heap);
+    while (left != 0 && feed_recall_some(heap))
+        left--;
+}

@@ -1,0 +1,100 @@
+/*
+ * What the statistics cannot work out afterwards: the peak, the refusals and the faults.
+ *
+ * Pages are counted as they leave the pool and return, so a call that touches neither pays nothing.
+ * One counter would be too hot for a large heap, so there one page stands for up to 16.
+ */
+#ifndef CUDDEV_HEAP_USAGE_H
+#define CUDDEV_HEAP_USAGE_H
+
+#include "ledger.h"
+#include "simt.h"
+
+/* It is 0 in a heap that release 0.1 laid out. */
+DEVICE_INLINE uint32_t nearest_page_count(cuddev_heap *heap)
+{
+    return load_fixed(&heap_shard_at(heap, heap_shard_of(heap, multiprocessor_id()))->page_count);
+}
+
+DEVICE_INLINE uint32_t page_count(cuddev_heap *heap)
+{
+    const uint32_t copy = nearest_page_count(heap);
+    return copy != 0 ? copy : load_fixed(&heap_root_of(heap)->page_count);
+}
+
+DEVICE_INLINE bool heap_contains(cuddev_heap *heap, const void *pointer)
+{
+    return lies_in_pages(heap, pointer, page_count(heap));
+}
+
+/* A power of two: one page in so many is counted. */
+DEVICE_INLINE uint32_t usage_stride(const cuddev_heap *heap)
+{
+    return min32((heap_shard_count(heap) + 3) / 4, 16);
+}
+
+/* How many pages these stand for, if each multiple of `stride` stands for that many. */
+DEVICE_INLINE uint32_t weight_of(uint32_t first, uint32_t count, uint32_t stride)
+{
+    const uint32_t between = stride - 1;
+    return ((first + count + between) & ~between) - ((first + between) & ~between);
+}
+
+DEVICE_INLINE void usage_count_given(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    const uint64_t weight = weight_of(first, count, usage_stride(heap));
+    if (weight != 0)
+        send_add(&heap_root_of(heap)->pages_out, 0 - weight);
+}
+
+DEVICE_INLINE void usage_count_taken(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    const uint32_t weight = weight_of(first, count, usage_stride(heap));
+    if (weight == 0)
+        return;
+    struct heap_root *root = heap_root_of(heap);
+    const int64_t peak = (int64_t)load_relaxed(&root->peak_pages);
+    const int64_t out = (int64_t)(atomic_add_relaxed(&root->pages_out, weight) + weight);
+    if (out > peak)
+        send_max(&root->peak_pages, (uint64_t)out);
+}
+
+/* The same for a path that whole grids take at once. Only a few of them wait to raise the peak. */
+DEVICE_INLINE void usage_count_taken_by_crowd(cuddev_heap *heap, uint32_t first, uint32_t count)
+{
+    const uint32_t stride = usage_stride(heap);
+    const uint32_t weight = weight_of(first, count, stride);
+    if (weight_of(first, count, stride * stride) != 0)
+        usage_count_taken(heap, first, count);
+    else if (weight != 0)
+        send_add(&heap_root_of(heap)->pages_out, weight);
+}
+
+/* An estimate, which only ever decides how generous to be. */
+DEVICE_INLINE uint32_t usage_free_pages(cuddev_heap *heap)
+{
+    const int32_t out = (int32_t)load_relaxed(&heap_root_of(heap)->pages_out);
+    return page_count(heap) - min32(out > 0 ? (uint32_t)out : 0, page_count(heap));
+}
+
+/* All of `lanes` call it, and each has been refused. */
+DEVICE void usage_count_refusals(cuddev_heap *heap, size_t bytes, uint32_t lanes);
+
+/* Returns NULL, for the caller to return. */
+DEVICE_INLINE void *refuse(cuddev_heap *heap, size_t bytes)
+{
+    usage_count_refusals(heap, bytes, (uint32_t)bit(warp_lane()));
+    return NULL;
+}
+
+DEVICE_INLINE void record_fault(cuddev_heap *heap, enum fault_kind kind, const void *block)
+{
+    struct heap_root *root = heap_root_of(heap);
+    if (atomic_add_relaxed(&root->faults, 1) != 0)
+        return;
+    store_relaxed(&root->fault_kind, kind);
+    store_relaxed(&root->fault_block, (uintptr_t)block);
+    store_relaxed(&root->fault_thread, thread_identity());
+}
+
+#endif
