@@ -54,6 +54,13 @@ tests_gpu_heap_LDADD = tests/gpu/heap.dlink.o libcuddev_device.a libcuddev.la $(
 tests_gpu_launch_SOURCES = tests/gpu/launch.cu
 tests_gpu_launch_LDADD = tests/gpu/launch.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la \
 	$(CUDA_LIBS)
+check_PROGRAMS += tests/gpu/convergence tests/gpu/crowded tests/gpu/misuse
+tests_gpu_convergence_SOURCES = tests/gpu/convergence.cu
+tests_gpu_convergence_LDADD = tests/gpu/convergence.dlink.o $(CUDA_LIBS)
+tests_gpu_crowded_SOURCES = tests/gpu/crowded.cu
+tests_gpu_crowded_LDADD = tests/gpu/crowded.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
+tests_gpu_misuse_SOURCES = tests/gpu/misuse.cu
+tests_gpu_misuse_LDADD = tests/gpu/misuse.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
 check_PROGRAMS += tests/gpu/growth tests/gpu/neighbours
 tests_gpu_growth_SOURCES = tests/gpu/growth.cu
@@ -162,6 +169,11 @@ tests_host_growth_CFLAGS = $(stand_in_cflags)
 tests_host_growth_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 tests_host_neighbours_CFLAGS = $(stand_in_cflags)
 tests_host_neighbours_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
+check_PROGRAMS += tests/heap/crowded tests/heap/misuse
+tests_heap_crowded_CFLAGS = $(stand_in_cflags)
+tests_heap_crowded_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
+tests_heap_misuse_CFLAGS = $(stand_in_cflags)
+tests_heap_misuse_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/malloc/homes tests/malloc/settings
 tests_malloc_homes_SOURCES = tests/malloc/homes.c tests/malloc/model.c tests/malloc/model.h \
@@ -173,8 +185,8 @@ tests_malloc_settings_SOURCES = tests/malloc/settings.c tests/malloc/said.h src/
 tests_malloc_settings_CFLAGS = $(unit_cflags) $(ASAN_CFLAGS)
 tests_malloc_settings_LDADD = libcuddev.la $(CMOCKA_LIBS)
 
-stress_sources = tests/heap/stress.c tests/heap/warp-model.c tests/heap/warp-model.h \
-	$(heap_sources) src/host/census.c src/host/geometry.c
+stress_sources = tests/heap/fixture.h tests/heap/stress.c tests/heap/warp-model.c \
+	tests/heap/warp-model.h $(heap_sources) src/host/census.c src/host/geometry.c
 if HAVE_ASAN
 check_PROGRAMS += tests/heap/stress-asan
 tests_heap_stress_asan_SOURCES = $(stress_sources)

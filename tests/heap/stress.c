@@ -1,80 +1,5 @@
 /* The allocator's own source, driven by host threads so that sanitizers can watch it. */
-#include "../../src/heap/simt.h"
-
-#include "../../src/heap/format.h"
-#include "../../src/host/census.h"
-#include "../support/heap-checks.h"
-#include "../support/unit.h"
-#include "warp-model.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#define MEBIBYTE ((size_t)1 << 20)
-enum { HELD_BY_EACH = 64 };
-
-struct fixture {
-    char *memory;
-    struct heap_geometry geometry;
-    size_t capacity;
-    uint32_t threads, launch, size_bits;
-    bool may_fail;
-    size_t fill_bytes;
-    struct held_block held[MODEL_MAX_THREADS][HELD_BY_EACH];
-    void *chains[MODEL_MAX_THREADS];
-};
-
-/* The heap ends where the allocation does, and starts unaligned on bytes that are not zero. */
-static struct fixture *fixture_create_as(size_t bytes, bool checked)
-{
-    struct fixture *fixture = calloc(1, sizeof *fixture);
-    fixture->memory = malloc(bytes + 3);
-    memset(fixture->memory, 0xa5, bytes / 64);
-    fixture->geometry = geometry_plan(fixture->memory + 3, bytes, checked);
-    memset(geometry_bookkeeping(fixture->geometry).first, 0,
-           geometry_bookkeeping(fixture->geometry).bytes);
-    memset(geometry_ledger(fixture->geometry).first, 0, geometry_ledger(fixture->geometry).bytes);
-    for (uint32_t chunk = 0; chunk < chunks_for(fixture->geometry.page_count); chunk++)
-        format_part(fixture->geometry.handle, fixture->geometry.page_count, chunk);
-    fixture->capacity =
-        (size_t)fixture->geometry.page_count * heap_page_bytes(fixture->geometry.handle);
-    return fixture;
-}
-
-static struct fixture *fixture_create(size_t bytes)
-{
-    return fixture_create_as(bytes, false);
-}
-
-static cuddev_heap_stats stats_of(const struct fixture *fixture)
-{
-    cuddev_heap *heap = fixture->geometry.handle;
-    const uint32_t pages = fixture->geometry.page_count;
-    const struct heap_census copy = {.states = malloc(pages * sizeof *copy.states),
-                                     .shards = heap_shard_at(heap, heap_shard_count(heap) - 1)};
-    for (uint32_t page = 0; page < pages; page++)
-        copy.states[pages - 1 - page] = *page_state(heap, page);
-    const cuddev_heap_stats stats = census_count(fixture->geometry, copy);
-    free(copy.states);
-    return stats;
-}
-
-static int edge_cases(void *argument, uint32_t thread)
-{
-    const struct fixture *fixture = argument;
-    (void)thread;
-    return check_edge_cases(fixture->geometry.handle, fixture->capacity);
-}
-
-static void expect_empty_and_destroy(struct fixture *fixture)
-{
-    const cuddev_heap_stats stats = stats_of(fixture);
-    assert_int_equal(stats.live_blocks, 0);
-    assert_int_equal(stats.largest_free_bytes, fixture->capacity);
-    assert_int_equal(model_launch(edge_cases, fixture, 1, 1), 0);
-    free(fixture->memory);
-    free(fixture);
-}
+#include "fixture.h"
 
 /* Each launch hands every block to another thread. */
 static int random_steps(void *argument, uint32_t thread)
@@ -279,8 +204,7 @@ static void survivors_do_not_pin_the_heap(void **state)
     assert_int_equal(model_launch(keep_a_few, fixture, 1, 1), 0);
     assert_in_range(stats_of(fixture).largest_free_bytes, fixture->capacity / 10 * 9,
                     fixture->capacity);
-    free(fixture->memory);
-    free(fixture);
+    fixture_destroy(fixture);
 }
 
 /* One thread asks again and again for room that a block at the top of the heap denies it. */
@@ -314,39 +238,56 @@ static void a_failing_realloc_starves_nobody(void **state)
     struct fixture *fixture = fixture_create(64 * MEBIBYTE);
     assert_int_equal(model_launch(pin_both_ends, fixture, 2, 1), 0);
     assert_int_equal(model_launch(grow_in_vain_or_allocate, fixture, 2, 1), 0);
-    free(fixture->memory);
-    free(fixture);
+    fixture_destroy(fixture);
 }
 
-static int misuse(void *argument, uint32_t thread)
+static int pin_every_other_page(void *argument, uint32_t thread)
 {
     struct fixture *fixture = argument;
     cuddev_heap *heap = fixture->geometry.handle;
-    commit_fault(heap, (cuddev_heap_fault)fixture->launch, fixture->size_bits, fixture->fill_bytes,
-                 &fixture->chains[thread]);
+    (void)thread;
+    while (cuddev_malloc(heap, heap_page_bytes(heap)) != NULL)
+        continue;
+    for (uint32_t page = 0; page < fixture->geometry.page_count; page += 2)
+        cuddev_free(heap, page_address(heap, page));
     return 0;
 }
 
-static void checked_mode_names_each_fault(void **state)
+/* Lanes of one size keep their blocks for a while, so warps reuse slots together. */
+static int turn_over(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    cuddev_heap *heap = fixture->geometry.handle;
+    uint64_t random = thread;
+    int line = 0;
+    for (int step = 0; step < 600; step++) {
+        struct held_block *held = &fixture->held[thread][next_random(&random) % fixture->launch];
+        model_branch(held->block != NULL);
+        line |= release_held(heap, held);
+        model_branch(0);
+        *held = (struct held_block){cuddev_malloc(heap, fixture->fill_bytes), fixture->fill_bytes,
+                                    next_random(&random)};
+        if (held->block != NULL)
+            stamp(held->block, held->bytes, held->owner);
+        else
+            line = __LINE__;
+    }
+    return line;
+}
+
+static void crowds_are_served_from_scattered_pages(void **state)
 {
     (void)state;
-    for (uint32_t fault = CUDDEV_FAULT_DOUBLE_FREE; fault <= CUDDEV_FAULT_OVERRUN; fault++) {
-        for (size_t bytes = 0; bytes < 100000; bytes = bytes * 3 + 1) {
-            for (uint32_t way = 0; way < WAYS_TO_FAULT; way++) {
-                struct fixture *fixture = fixture_create_as(MEBIBYTE, true);
-                const struct heap_root *root = heap_root_of(fixture->geometry.handle);
-                fixture->launch = fault;
-                fixture->size_bits = way;
-                fixture->fill_bytes = bytes;
-                model_launch(misuse, fixture, 1, 1);
-                assert_int_equal(root->faults, 1);
-                assert_int_equal(root->fault_kind, fault);
-                assert_int_equal(root->fault_block, (uintptr_t)fixture->chains[0]);
-                assert_int_equal(stats_of(fixture).live_blocks, 0);
-                free(fixture->memory);
-                free(fixture);
-            }
-        }
+    for (size_t bytes = 32; bytes <= 2048; bytes *= 4) {
+        struct fixture *fixture = fixture_create(MEBIBYTE);
+        fixture->fill_bytes = bytes;
+        fixture->launch = bytes < 512 ? HELD_BY_EACH : (uint32_t)(20000 / bytes);
+        assert_int_equal(model_launch(pin_every_other_page, fixture, 1, 1), 0);
+        const size_t pinned = stats_of(fixture).live_blocks;
+        assert_int_equal(model_launch(turn_over, fixture, 4, MODEL_MAX_LANES), 0);
+        assert_in_range(stats_of(fixture).live_blocks - pinned, 15 * fixture->launch,
+                        16 * fixture->launch);
+        fixture_destroy(fixture);
     }
 }
 
@@ -362,11 +303,11 @@ static void checked_mode_finds_no_fault_in_sound_use(void **state)
     assert_int_equal(model_launch(release_all, fixture, fixture->threads, 1), 0);
     assert_int_equal(heap_root_of(fixture->geometry.handle)->faults, 0);
     assert_int_equal(stats_of(fixture).largest_free_bytes, fixture->capacity);
-    free(fixture->memory);
-    free(fixture);
+    fixture_destroy(fixture);
 }
 
-int main(void)
+/* An argument names the tests to run, and may have wildcards. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roomy_heaps_never_refuse),
@@ -377,8 +318,10 @@ int main(void)
         cmocka_unit_test(memory_is_reused_within_and_between_classes),
         cmocka_unit_test(survivors_do_not_pin_the_heap),
         cmocka_unit_test(a_failing_realloc_starves_nobody),
-        cmocka_unit_test(checked_mode_names_each_fault),
+        cmocka_unit_test(crowds_are_served_from_scattered_pages),
         cmocka_unit_test(checked_mode_finds_no_fault_in_sound_use),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -201,6 +201,61 @@ THREAD_CODE int check_resizing_in_place(cuddev_heap *heap, size_t capacity)
     return 0;
 }
 
+THREAD_CODE int check_usable_sizes(cuddev_heap *heap, size_t capacity)
+{
+    EXPECT(cuddev_usable_size(heap, NULL) == 0 && !cuddev_heap_owns(heap, NULL));
+    for (size_t bytes = 0; bytes < capacity / 8; bytes = bytes * 3 + 1) {
+        char *block = (char *)cuddev_malloc(heap, bytes),
+             *next = (char *)cuddev_malloc(heap, bytes);
+        const size_t usable = cuddev_usable_size(heap, block);
+        EXPECT(usable >= bytes && usable <= 2 * bytes + 16);
+        EXPECT(next >= block + usable || next + usable <= block);
+        EXPECT(cuddev_heap_owns(heap, block) && cuddev_heap_owns(heap, block + usable - 1));
+        EXPECT(!cuddev_heap_owns(NULL, block) && cuddev_usable_size(NULL, block) == 0);
+        cuddev_free(heap, block);
+        cuddev_free(heap, next);
+    }
+    char *whole = (char *)cuddev_malloc(heap, capacity);
+    EXPECT(cuddev_usable_size(heap, whole) == capacity);
+    EXPECT(!cuddev_heap_owns(heap, whole - 1) && !cuddev_heap_owns(heap, whole + capacity));
+    cuddev_free(heap, whole);
+    return 0;
+}
+
+enum { STRANGERS_FAULTS = 8 };
+
+/* Frees and resizes pointers just outside the heap's pages, and far from them. */
+THREAD_CODE int check_strangers_are_left_alone(cuddev_heap *heap, size_t capacity, void *stranger)
+{
+    char *base = (char *)heap - (uintptr_t)heap % 4096;
+    void *strangers[] = {stranger, &capacity, base - 16, base + capacity};
+    for (size_t index = 0; index < sizeof strangers / sizeof *strangers; index++) {
+        cuddev_free(heap, strangers[index]);
+        EXPECT(cuddev_realloc(heap, strangers[index], 100) == NULL);
+        EXPECT(cuddev_usable_size(heap, strangers[index]) == 0);
+    }
+    return 0;
+}
+
+/* Every length takes another way through the loops that copy and zero. */
+THREAD_CODE int check_every_byte_is_moved_and_zeroed(cuddev_heap *heap)
+{
+    for (size_t bytes = 1; bytes < 20000; bytes += bytes / 3 + 1) {
+        unsigned char *block = (unsigned char *)cuddev_calloc(heap, 1, bytes);
+        EXPECT(block != NULL);
+        for (size_t offset = 0; offset < bytes; offset++) {
+            EXPECT(block[offset] == 0);
+            block[offset] = (unsigned char)(offset % 251 + 1);
+        }
+        block = (unsigned char *)cuddev_realloc(heap, block, 3 * bytes + 16);
+        EXPECT(block != NULL);
+        for (size_t offset = 0; offset < bytes; offset++)
+            EXPECT(block[offset] == offset % 251 + 1);
+        cuddev_free(heap, block);
+    }
+    return 0;
+}
+
 enum { WAYS_TO_FAULT = 3 };
 
 /* Commits one fault in a checked heap, says with which pointer, and leaves no block live. */
@@ -225,6 +280,8 @@ THREAD_CODE int check_edge_cases(cuddev_heap *heap, size_t capacity)
 {
     int line = check_impossible_requests(heap);
     line = line != 0 ? line : check_empty_blocks(heap);
+    line = line != 0 ? line : check_usable_sizes(heap, capacity);
+    line = line != 0 ? line : check_every_byte_is_moved_and_zeroed(heap);
     line = line != 0 ? line : check_failed_realloc_keeps_block(heap, capacity);
     line = line != 0 ? line : check_resizing_in_place(heap, capacity);
     return line != 0 ? line : check_whole_heap_is_one_block(heap, capacity);
