@@ -6,8 +6,8 @@ bench_graph_SOURCES = bench/graph.cu
 bench_graph_LDADD = bench/graph.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
 bench_heap_SOURCES = \
-	bench/adapter.cuh bench/allocators.cuh bench/blocks.cuh bench/heap.cu bench/irregular.cuh \
-	bench/regular.cuh bench/table.cuh bench/timing.cuh
+	bench/adapter.cuh bench/allocators.cuh bench/blocks.cuh bench/cliffs.cuh bench/heap.cu \
+	bench/irregular.cuh bench/regular.cuh bench/sweep.cuh bench/table.cuh bench/timing.cuh
 bench_heap_LDADD = bench/heap.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
 bench_numbers_SOURCES = bench/numbers.cu

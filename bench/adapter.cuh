@@ -27,7 +27,10 @@ struct allocator_defaults {
     static constexpr bool frees = true;
     static constexpr bool fills = true; // it returns NULL when it is full
     static constexpr bool takes_irregular_work = false;
-    static constexpr bool resizes = false; // it has __device__ void *resize(void *, size_t) const
+    static constexpr size_t least_heap_bytes = 1 << 20;
+    // It has __device__ void *resize(void *, size_t) const, and void *allocate_zeroed(size_t)
+    // const.
+    static constexpr bool resizes = false;
     void after_round()
     {
     }
@@ -46,6 +49,19 @@ __device__ void *grow(const Allocator &allocator, void *block, size_t held, size
         if (moved != nullptr && block != nullptr)
             allocator.release(block);
         return moved;
+    }
+}
+
+// calloc, likewise.
+template <class Allocator> __device__ void *zeroed(const Allocator &allocator, size_t bytes)
+{
+    if constexpr (Allocator::resizes) {
+        return allocator.allocate_zeroed(bytes);
+    } else {
+        void *block = allocator.allocate(bytes);
+        for (size_t part = 0; block != nullptr && part < bytes / sizeof(uint4); part++)
+            static_cast<uint4 *>(block)[part] = {};
+        return block;
     }
 }
 

@@ -40,6 +40,10 @@ struct cuddev_allocator : allocator_defaults {
     {
         return cuddev_realloc(heap, block, bytes);
     }
+    __device__ void *allocate_zeroed(size_t bytes) const
+    {
+        return cuddev_calloc(heap, 1, bytes);
+    }
 };
 
 struct checked_allocator : cuddev_allocator {
@@ -60,7 +64,8 @@ struct checked_allocator : cuddev_allocator {
     }
 };
 
-// So slow that it gets one round of fewer threads. Its heap cannot be resized or made anew.
+// So slow that it gets one round of fewer threads. Only a new context can resize its heap, so
+// `create` must come before a workload's own arrays.
 struct cuda_allocator : allocator_defaults {
     static constexpr uint32_t threads = 1U << 17;
     static constexpr int warm_rounds = 0;
@@ -73,8 +78,12 @@ struct cuda_allocator : allocator_defaults {
     }
     void create(size_t bytes)
     {
-        static const cudaError_t sized = cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes);
-        must(sized);
+        static size_t present_bytes = 0;
+        if (bytes == present_bytes)
+            return;
+        must(cudaDeviceReset());
+        must(cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes));
+        present_bytes = bytes;
     }
     void destroy()
     {

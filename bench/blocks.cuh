@@ -137,10 +137,10 @@ struct both_ways {
 template <class Allocator> both_ways measure_rounds(workload work)
 {
     const uint32_t grid = grid_for(work.calls * (work.one_in_a_warp ? 32 : 1));
-    const device_array<void *> blocks(work.calls), shuffled(work.calls);
-    std::vector<double> allocating, releasing;
     Allocator allocator;
     allocator.create(heap_bytes);
+    const device_array<void *> blocks(work.calls), shuffled(work.calls);
+    std::vector<double> allocating, releasing;
     registers_of(allocate_each<Allocator>);
     registers_of(release_each<Allocator>);
     for (int round = 0; round <= Allocator::warm_rounds; round++) {

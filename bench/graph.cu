@@ -196,6 +196,7 @@ int main(int argc, char **argv)
         return 0;
     std::puts(
         "Milliseconds\n\n| Edges | | First pass | Second pass | Both |\n|---|---|---|---|---|");
+    cuda_allocator().create(2 * heap_bytes);
     measure_graph(10, true);
     measure_graph(6, argc == 2);
     measure_graph(0, argc == 2);

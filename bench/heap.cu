@@ -1,9 +1,12 @@
 // Measures the heap beside its peers. docs/benchmark.md has the method, and adapter.cuh adds peers.
 //
-//     heap [--chart=FILE.svg] [ALLOCATOR...]
+//     heap [--chart=FILE.svg] [TABLE...] [ALLOCATOR...]
+//
+// The tables are regular, irregular, cliffs and sweep.
 #include "allocators.cuh"
 #include "irregular.cuh"
 #include "regular.cuh"
+#include "sweep.cuh"
 
 #ifdef PEER
 #include PEER
@@ -12,19 +15,32 @@
 namespace
 {
 
+using words = std::vector<std::string>;
+
+bool is_chosen(const words &chosen, const std::string &name)
+{
+    return chosen.empty() || std::count(chosen.begin(), chosen.end(), name) != 0;
+}
+
 struct run {
-    std::vector<std::string> chosen;
-    bool irregular;
+    std::string kind;
+    words allocators;
     table results;
 
     template <class Allocator> void measure()
     {
-        if (!chosen.empty() && std::count(chosen.begin(), chosen.end(), Allocator::name()) == 0)
+        if (!is_chosen(allocators, Allocator::name()))
             return;
-        if (!irregular)
+        if (kind == "regular")
             measure_regular<Allocator>(results);
-        else if constexpr (Allocator::takes_irregular_work)
-            measure_irregular<Allocator>(results);
+        if constexpr (Allocator::takes_irregular_work) {
+            if (kind == "irregular")
+                measure_irregular<Allocator>(results);
+            else if (kind == "cliffs")
+                measure_cliffs<Allocator>(results);
+            else if (kind == "sweep")
+                measure_sweep<Allocator>(results);
+        }
     }
 
     void measure_all()
@@ -36,33 +52,46 @@ struct run {
 #ifdef PEER
         measure<peer_allocator>();
 #endif
+        const bool has_rates = kind == "regular" || kind == "irregular";
+        std::puts(has_rates ? "10^9 calls a second (first round in brackets)\n" : "Milliseconds\n");
         results.print();
     }
 };
+
+void draw_chart(const table &results, const std::string &path)
+{
+    cudaDeviceProp properties;
+    must(cudaGetDeviceProperties(&properties, 0));
+    std::FILE *chart = std::fopen(path.c_str(), "w");
+    if (chart != nullptr)
+        results.draw(chart, std::string("Billions of calls a second, on an ") + properties.name);
+    if (chart == nullptr || std::fclose(chart) != 0)
+        stop("the chart cannot be written");
+}
 
 } // namespace
 
 int main(int argc, char **argv)
 {
-    const std::string option = "--chart=";
-    std::vector<std::string> chosen(argv + 1, argv + argc);
-    const bool draws = argc > 1 && chosen.front().rfind(option, 0) == 0;
-    chosen.erase(chosen.begin(), chosen.begin() + draws);
+    const std::string chart_option = "--chart=";
+    const words all_kinds = {"regular", "irregular", "cliffs", "sweep"};
+    words kinds, allocators;
+    std::string chart;
+    for (const std::string &argument : words(argv + 1, argv + argc)) {
+        if (argument.rfind(chart_option, 0) == 0)
+            chart = argument.substr(chart_option.size());
+        else
+            (is_chosen(all_kinds, argument) ? kinds : allocators).push_back(argument);
+    }
     if (!announce_gpu())
         return 0;
-    std::puts("10^9 calls a second (first round in brackets)\n");
-    run regular = {chosen, false, {}};
-    regular.measure_all();
-    if (draws) {
-        cudaDeviceProp properties;
-        must(cudaGetDeviceProperties(&properties, 0));
-        std::FILE *chart = std::fopen(argv[1] + option.size(), "w");
-        if (chart != nullptr)
-            regular.results.draw(chart, std::string("Billions of calls a second, on an ") +
-                                            properties.name);
-        if (chart == nullptr || std::fclose(chart) != 0)
-            stop("the chart cannot be written");
+    for (const std::string &kind : all_kinds) {
+        if (!is_chosen(kinds, kind))
+            continue;
+        run one = {kind, allocators, {}};
+        one.measure_all();
+        if (kind == "regular" && !chart.empty())
+            draw_chart(one.results, chart);
     }
-    run{chosen, true, {}}.measure_all();
     std::puts("Every block's contents were checked.");
 }

@@ -23,10 +23,10 @@ template <class Allocator> __global__ void grow_vectors(Allocator allocator, uin
 template <class Allocator> cell measure_vectors()
 {
     const uint32_t threads = Allocator::threads / 8;
-    const device_array<uint32_t> faults(1);
-    std::vector<double> seconds(Allocator::warm_rounds + 1);
     Allocator allocator;
     allocator.create(heap_bytes);
+    const device_array<uint32_t> faults(1);
+    std::vector<double> seconds(Allocator::warm_rounds + 1);
     registers_of(grow_vectors<Allocator>);
     for (double &each : seconds)
         each = seconds_on_device(

@@ -23,10 +23,10 @@ template <class Allocator> __global__ void churn(Allocator allocator, bool whole
 template <class Allocator> cell measure_churn()
 {
     const uint32_t grid = grid_for(Allocator::threads);
-    const device_array<uint32_t> faults(1);
-    std::vector<double> seconds;
     Allocator allocator;
     allocator.create(heap_bytes);
+    const device_array<uint32_t> faults(1);
+    std::vector<double> seconds;
     registers_of(churn<Allocator>);
     for (int round = 0; round <= Allocator::warm_rounds; round++) {
         seconds.push_back(seconds_on_device(

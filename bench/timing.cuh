@@ -81,6 +81,13 @@ template <class Queue> double seconds_on_device(const Queue &queue)
     return milliseconds / 1e3;
 }
 
+inline size_t free_device_bytes()
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    must(cudaMemGetInfo(&free_bytes, &total_bytes));
+    return free_bytes;
+}
+
 inline double median(std::vector<double> values)
 {
     std::sort(values.begin(), values.end());
