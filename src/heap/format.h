@@ -71,7 +71,7 @@ SHARED_INLINE bool describes_extent(cuddev_heap *heap, const uint64_t *word)
     const uint64_t *lowest_absent_set = set_members(heap, ABSENT_SET, 0);
     const uint32_t chunk_words = CHUNK_PAGES * sizeof(struct page_record) / sizeof(uint64_t);
     if (word > lowest_absent_set)
-        return word == &heap_root_of(heap)->page_count;
+        return word == &heap_root_of(heap)->page_count || word == &heap_root_of(heap)->absent_pages;
     return (uint32_t)(lowest_absent_set - word) % chunk_words == 0;
 }
 
@@ -92,16 +92,30 @@ SHARED_INLINE void format_clear_share(cuddev_heap *heap, uint32_t rank, uint32_t
         ledger[index] = 0;
 }
 
+/* Follows format_clear_share. */
+SHARED_INLINE void format_growable_share(cuddev_heap *heap, uint32_t rank, uint32_t ranks)
+{
+    struct heap_root *root = heap_root_of(heap);
+    format_share(heap, (uint32_t)root->page_count, rank, ranks);
+    if (rank == 0)
+        root->pages_out = root->peak_pages = root->absent_pages;
+}
+
 /* Follows a change to the members of the pool and of the absent set, in a heap at rest. */
-SHARED_INLINE void format_resized_share(cuddev_heap *heap, uint32_t page_count, uint32_t rank,
-                                        uint32_t ranks)
+SHARED_INLINE void format_resized_share(cuddev_heap *heap, uint32_t page_count,
+                                        uint32_t absent_pages, uint32_t rank, uint32_t ranks)
 {
     for (uint32_t shard = rank; shard < heap_shard_count(heap); shard += ranks)
         format_shard_size(heap, page_count, shard);
-    if (rank == 0) {
-        heap_root_of(heap)->page_count = page_count;
-        heap_root_of(heap)->cursor = 0;
-    }
+    if (rank != 0)
+        return;
+    struct heap_root *root = heap_root_of(heap);
+    /* The allocator is sparing when few pages are free, so it must not take holes for free. */
+    root->pages_out += absent_pages - root->absent_pages;
+    root->peak_pages += absent_pages - root->absent_pages;
+    root->absent_pages = absent_pages;
+    root->page_count = page_count;
+    root->cursor = 0;
 }
 
 #endif

@@ -59,10 +59,11 @@ struct heap_root {
     uint64_t faults, fault_kind, fault_block, fault_thread;
     /* Release 0.1 leaves the rest alone, so nothing's safety may rest on it. */
     uint64_t refused_calls, largest_refused_bytes;
-    uint64_t pages_out;  /* signed: how many pages are out of the pool */
-    uint64_t peak_pages; /* the most that pages_out has been */
-    uint64_t recalls;    /* low half: those under way; high half: those begun */
-    uint64_t padding[3];
+    uint64_t pages_out;    /* signed: how many pages are out of the pool */
+    uint64_t peak_pages;   /* the most that pages_out has been */
+    uint64_t recalls;      /* low half: those under way; high half: those begun */
+    uint64_t absent_pages; /* the host adds them to pages_out and peak_pages too */
+    uint64_t padding[2];
 };
 
 struct heap_shard {

@@ -73,11 +73,12 @@ cuddev_heap_stats census_count(struct heap_geometry geometry, struct heap_census
 void census_add_history(cuddev_heap_stats *stats, const cuddev_heap *heap,
                         const struct heap_root *root, size_t greatest_capacity)
 {
-    /* The device's figure may be too high, and the device code of release 0.1 leaves it at 0. */
+    /* The device's figure is an estimate, and the device code of release 0.1 keeps none. */
     const size_t page_bytes = heap_page_bytes(heap);
+    const uint64_t peak_pages = root->peak_pages - root->absent_pages;
     size_t kept_peak = greatest_capacity;
-    if (root->peak_pages < greatest_capacity / page_bytes)
-        kept_peak = root->peak_pages * page_bytes;
+    if (peak_pages < greatest_capacity / page_bytes)
+        kept_peak = peak_pages * page_bytes;
     if (kept_peak > stats->peak_bytes)
         stats->peak_bytes = kept_peak;
     stats->refused_calls = root->refused_calls;

@@ -40,7 +40,7 @@ static __global__ void clear_growable(cuddev_heap *heap)
 
 static __global__ void format_growable(cuddev_heap *heap)
 {
-    format_share(heap, uint32_t(heap_root_of(heap)->page_count), rank(), RANKS);
+    format_growable_share(heap, rank(), RANKS);
 }
 
 cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream)
@@ -51,14 +51,15 @@ cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream)
     return launch_kernel(format_growable, BLOCKS, THREADS, stream, heap);
 }
 
-static __global__ void format_resized(struct heap_geometry geometry)
+static __global__ void format_resized(struct heap_geometry geometry, uint32_t absent_pages)
 {
-    format_resized_share(geometry.handle, geometry.page_count, rank(), RANKS);
+    format_resized_share(geometry.handle, geometry.page_count, absent_pages, rank(), RANKS);
 }
 
-cudaError_t format_launch_resized(struct heap_geometry geometry, cudaStream_t stream)
+cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t absent_pages,
+                                  cudaStream_t stream)
 {
-    return launch_kernel(format_resized, BLOCKS, THREADS, stream, geometry);
+    return launch_kernel(format_resized, BLOCKS, THREADS, stream, geometry, absent_pages);
 }
 
 cudaError_t format_load_resized(void)

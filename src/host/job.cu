@@ -1,7 +1,7 @@
 // Launches the kernels of the host forms. None of them launches another.
 #include "job.h"
 
-#include "../heap/feed.h"
+#include "../heap/recall.h"
 #include "../launch/kernels.cuh"
 #include "launch.cuh"
 

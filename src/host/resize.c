@@ -42,13 +42,14 @@ static cuddev_status fetch_sets(struct extent *extent, const char *call)
 static cudaError_t store_sets(const struct extent *extent)
 {
     const size_t beyond = chunks_beyond(extent);
+    const uint32_t absent_pages = extent->geometry.page_count - extent_capacity(extent);
     cudaError_t result =
         members_store(extent->geometry, POOL_SET, extent->free + beyond, cudaStreamLegacy);
     if (result == cudaSuccess)
         result =
             members_store(extent->geometry, ABSENT_SET, extent->absent + beyond, cudaStreamLegacy);
     if (result == cudaSuccess)
-        result = format_launch_resized(extent->geometry, cudaStreamLegacy);
+        result = format_launch_resized(extent->geometry, absent_pages, cudaStreamLegacy);
     if (result == cudaSuccess)
         result = cudaStreamSynchronize(cudaStreamLegacy);
     return result;

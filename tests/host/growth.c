@@ -169,6 +169,28 @@ static void a_reset_keeps_the_holes(void **state)
     destroy(heap);
 }
 
+static void resizing_keeps_the_statistics(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = create(100 * MEBIBYTE, 200 * MEBIBYTE, 0);
+    assert_null(allocate(heap, 101 * MEBIBYTE));
+    release(heap, allocate(heap, 30 * MEBIBYTE));
+    assert_ok(cuddev_heap_trim(heap, 0));
+    assert_ok(cuddev_heap_grow(heap, 50 * MEBIBYTE));
+    const cuddev_heap_stats stats = stats_of(heap);
+    assert_int_equal(stats.peak_bytes, 30 * MEBIBYTE);
+    assert_int_equal(stats.refused_calls, 1);
+    assert_int_equal(stats.largest_refused_bytes, 101 * MEBIBYTE);
+    release(heap, allocate(heap, 40 * MEBIBYTE));
+    assert_int_equal(stats_of(heap).peak_bytes, 40 * MEBIBYTE);
+
+    assert_ok(cuddev_heap_reset(heap, NULL));
+    release(heap, allocate(heap, 10 * MEBIBYTE));
+    assert_int_equal(stats_of(heap).peak_bytes, 10 * MEBIBYTE);
+    assert_int_equal(stats_of(heap).refused_calls, 0);
+    destroy(heap);
+}
+
 static void the_ledger_can_move_by_less_than_its_length(void **state)
 {
     (void)state;
@@ -277,6 +299,7 @@ int main(void)
         on_a_fresh_machine(growth_prefers_one_stretch_and_then_fills_any_hole),
         on_a_fresh_machine(reserves_count_as_unused),
         on_a_fresh_machine(a_reset_keeps_the_holes),
+        on_a_fresh_machine(resizing_keeps_the_statistics),
         on_a_fresh_machine(the_ledger_can_move_by_less_than_its_length),
         on_a_fresh_machine(a_failure_at_any_step_loses_nothing),
         on_a_fresh_machine(blocks_survive_growth_and_trimming),

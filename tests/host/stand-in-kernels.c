@@ -1,8 +1,8 @@
 /* The host library's kernels, run on the host. Their bodies are the real ones. */
 #include "stand-in.h"
 
-#include "../../src/heap/feed.h"
 #include "../../src/heap/format.h"
+#include "../../src/heap/recall.h"
 #include "../../src/host/format.h"
 #include "../../src/host/job.h"
 #include "../heap/warp-model.h"
@@ -32,14 +32,15 @@ cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream)
     for (uint32_t rank = 0; rank < RANKS; rank++)
         format_clear_share(heap, rank, RANKS);
     for (uint32_t rank = 0; rank < RANKS; rank++)
-        format_share(heap, (uint32_t)heap_root_of(heap)->page_count, rank, RANKS);
+        format_growable_share(heap, rank, RANKS);
     return launched(stream);
 }
 
-cudaError_t format_launch_resized(struct heap_geometry geometry, cudaStream_t stream)
+cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t absent_pages,
+                                  cudaStream_t stream)
 {
     for (uint32_t rank = 0; rank < RANKS; rank++)
-        format_resized_share(geometry.handle, geometry.page_count, rank, RANKS);
+        format_resized_share(geometry.handle, geometry.page_count, absent_pages, rank, RANKS);
     return launched(stream);
 }
 
