@@ -147,6 +147,23 @@ template <class Allocator> void measure_holes(table &results)
     results.add("One thread asks for 4 MiB there", alone);
 }
 
+// A heap that is small enough for every allocator to fill.
+template <class Allocator> cell measure_nearly_full()
+{
+    const size_t bytes = 256 * mebibyte, block_bytes = 64;
+    const uint32_t count = uint32_t(bytes / block_bytes);
+    Allocator allocator;
+    allocator.create(bytes);
+    outcome measured = {};
+    {
+        const holding<Allocator> filling(allocator, count, block_bytes);
+        filling.release(5);
+        measured = holding<Allocator>(allocator, count / 64, block_bytes).making();
+    }
+    allocator.destroy();
+    return measured.as_cell();
+}
+
 constexpr size_t long_block_bytes = 16 * mebibyte;
 
 template <class Allocator> __global__ void allocate_zeroed(Allocator allocator, void **block)
@@ -156,7 +173,8 @@ template <class Allocator> __global__ void allocate_zeroed(Allocator allocator, 
 
 template <class Allocator> __global__ void double_block(Allocator allocator, void **block)
 {
-    *block = grow(allocator, *block, long_block_bytes, 2 * long_block_bytes);
+    if (*block != nullptr)
+        *block = grow(allocator, *block, long_block_bytes, 2 * long_block_bytes);
 }
 
 template <class Allocator> void measure_long_blocks(table &results)
@@ -173,11 +191,11 @@ template <class Allocator> void measure_long_blocks(table &results)
         const holding<Allocator> neighbour(allocator, 1, long_block_bytes);
         const double moving =
             seconds_on_device([&] { double_block<<<1, 1>>>(allocator, block.get()); });
-        if (before == nullptr || block.read() == nullptr || block.read() == before)
-            stop("the long block was refused, or did not move");
+        const bool moved = block.read() != nullptr && block.read() != before;
+        results.add("One thread: a realloc that moves 16 MiB",
+                    moved ? outcome{moving, 0}.as_cell() : cell{0, "did not move"});
+        results.add("One thread: a calloc of 16 MiB", outcome{zeroing, before == nullptr}.as_cell());
         release_share<<<1, 1>>>(allocator, block.get(), 1, 100);
-        results.add("One thread: a realloc that moves 16 MiB", outcome{moving, 0}.as_cell());
-        results.add("One thread: a calloc of 16 MiB", outcome{zeroing, 0}.as_cell());
     }
     allocator.destroy();
 }
@@ -191,6 +209,8 @@ template <class Allocator> void measure_cliffs(table &results)
                 measure_turnover<Allocator>(mebibyte, {256, 2 * kibibyte, 50}));
     measure_long_blocks<Allocator>(results);
     measure_holes<Allocator>(results);
+    results.add("256 MiB of 64-byte blocks, 5% freed: 65,536 threads ask for one",
+                measure_nearly_full<Allocator>());
 }
 
 #endif

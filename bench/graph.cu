@@ -4,6 +4,10 @@
 #include "allocators.cuh"
 #include "blocks.cuh"
 
+#ifdef PEER
+#include PEER
+#endif
+
 namespace
 {
 
@@ -182,6 +186,9 @@ void measure_graph(uint32_t halvings, bool with_cuda_malloc)
                                                               input.sums.get(), input.vertex_count);
     input.measure_with<cuddev_allocator>();
     input.measure_two_passes();
+#ifdef PEER
+    input.measure_with<peer_allocator>();
+#endif
     if (with_cuda_malloc)
         input.measure_with<cuda_allocator>();
 }

@@ -306,8 +306,7 @@ static void checked_mode_finds_no_fault_in_sound_use(void **state)
     fixture_destroy(fixture);
 }
 
-/* An argument names the tests to run, and may have wildcards. */
-int main(int argc, char **argv)
+int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roomy_heaps_never_refuse),
@@ -321,7 +320,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(crowds_are_served_from_scattered_pages),
         cmocka_unit_test(checked_mode_finds_no_fault_in_sound_use),
     };
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
