@@ -1,8 +1,5 @@
 #include "feed.h"
 
-#include "grant.h"
-#include "reuse.h"
-
 enum {
     /* The first refusal that a thread sees may rest on a search from before it asked. */
     REFUSALS_TO_FAIL = 2,
@@ -36,7 +33,8 @@ DEVICE_INLINE void *take_slot(cuddev_heap *heap, uint32_t size_class, uint32_t f
 
 DEVICE_INLINE bool is_short_of_pages(cuddev_heap *heap)
 {
-    return usage_free_pages(heap) < page_count(heap) / 8;
+    const struct vacancy room = usage_room(heap);
+    return room.free_pages < room.pages / 8;
 }
 
 /*
@@ -49,7 +47,7 @@ DEVICE_COLD void *lack_freed_slots(cuddev_heap *heap, uint32_t shard, uint32_t s
 {
     const uint32_t grant = feed_grant(drawn);
     void *block = NULL;
-    bool ends_grant = serving_shard(heap, shard) == shard;
+    bool ends_grant = true;
     if (is_short_of_pages(heap) && set_find_shard(heap, size_class, shard) != NOT_FOUND) {
         ends_grant = false;
     } else if ((grant & GRANT_SELF_SERVICE) != 0) {
@@ -105,14 +103,15 @@ DEVICE_OUTLINE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t req
         }
 
         /* No lane waits before its neighbours have renewed: before sm_70 it would block them. */
-        const uint32_t reusers = warp_ballot(lanes, block == NULL && ticket < tickets);
+        const bool has_ticket = block == NULL && ticket < tickets;
+        const uint32_t reusers = warp_ballot(lanes, has_ticket && grant_is_reuse(grant));
+        if (has_ticket && !grant_is_reuse(grant))
+            shard = grant_shard(heap, grant);
         if ((reusers & bit(warp_lane())) != 0) {
             block = reuse_slot(heap, class_anew(request), grant_shard(heap, grant), reusers);
             const uint32_t failed = warp_ballot(reusers, block == NULL);
-            if (block == NULL) {
+            if (block == NULL)
                 block = lack_freed_slots(heap, shard, class_anew(request), drawn, failed);
-                shard = serving_shard(handle_anew(heap), shard);
-            }
         }
         warp_sync(lanes);
 

@@ -10,7 +10,7 @@
 #ifndef CUDDEV_HEAP_FEED_H
 #define CUDDEV_HEAP_FEED_H
 
-#include "recall.h"
+#include "grant.h"
 #include "reuse.h"
 
 /*
@@ -58,7 +58,7 @@ DEVICE void *feed_bypass(cuddev_heap *heap, uint32_t request, uint32_t callers, 
 DEVICE_INLINE bool whole_warp_reuses(uint32_t group, uint64_t drawn)
 {
     const uint32_t first_ticket = feed_drawn(drawn) - warp_lane();
-    return group == WHOLE_WARP && (feed_grant(drawn) & GRANT_REUSE) != 0 &&
+    return group == WHOLE_WARP && grant_is_reuse(feed_grant(drawn)) &&
            first_ticket <= REUSE_TICKETS - WARP_LANES;
 }
 

@@ -15,6 +15,11 @@ enum {
     CROWD_SHARE = 8,
     /* One slab with more slots serves enough of a crowd to be worth a renewal. */
     MOST_SELF_SERVED_SLOTS = 64,
+    /* Only about this many shards have multiprocessors. */
+    BUSY_SHARDS = 128,
+    /* Enough for a page in every feed of those. With fewer, a shard needs so many for its own. */
+    PAGES_FOR_ALL_FEEDS = 2 * BUSY_SHARDS * CLASS_COUNT,
+    FEWEST_PAGES_IN_SHARD = 512,
     /* With this many waiting, a feed is in steady use, and its grants double up to a limit. */
     BUSY_TICKETS = 8,
     LONGEST_DOUBLED_GRANT = 32,
@@ -46,10 +51,18 @@ DEVICE_INLINE struct listed sample_listed(cuddev_heap *heap, uint32_t size_class
     return seen;
 }
 
-DEVICE_INLINE uint32_t free_pages_of_shard(cuddev_heap *heap, uint64_t free_rows)
+/* How many shards should have feeds of their own. It is a power of two. */
+DEVICE_INLINE uint32_t serving_shards(const cuddev_heap *heap, struct vacancy room)
 {
-    return min32(usage_free_pages(heap) >> heap_shard_shift(heap),
-                 count_bits(free_rows) * CHUNK_PAGES);
+    if (room.free_pages >= PAGES_FOR_ALL_FEEDS)
+        return heap_shard_count(heap);
+    const uint32_t affordable = room.pages / FEWEST_PAGES_IN_SHARD;
+    return min32((uint32_t)bit(highest_bit(affordable | 1)), heap_shard_count(heap));
+}
+
+DEVICE_INLINE uint32_t free_pages_in_share(const cuddev_heap *heap, struct vacancy room)
+{
+    return room.free_pages >> highest_bit(min32(serving_shards(heap, room), BUSY_SHARDS));
 }
 
 /*
@@ -80,7 +93,7 @@ DEVICE_INLINE uint32_t pages_wanted(uint32_t slots, uint32_t spent, uint32_t wai
 struct plan {
     uint64_t free_rows;
     uint32_t needed, most; /* pages: for those who wait, and with a margin */
-    uint32_t stale_chunk;
+    uint32_t stale_chunk, serving_shards;
     bool reuses;
 };
 
@@ -91,7 +104,9 @@ DEVICE_INLINE struct plan plan_grant(cuddev_heap *heap, uint32_t shard, uint32_t
     const uint64_t listed_rows = load_relaxed(set_rows(heap, size_class, shard));
     plan.free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
     const uint32_t drawn = feed_drawn(load_relaxed(feed));
-    const uint32_t free_pages = free_pages_of_shard(heap, plan.free_rows);
+    const struct vacancy room = usage_room(heap);
+    const uint32_t free_pages = free_pages_in_share(heap, room);
+    plan.serving_shards = serving_shards(heap, room);
     const struct listed seen = sample_listed(heap, size_class, shard, listed_rows);
     const uint32_t slots = slab_slots(heap, size_class);
     const uint32_t waiting = min32(drawn - grant_tickets(spent, slots), slots * CHUNK_PAGES);
@@ -130,8 +145,8 @@ DEVICE_COLD uint32_t grant_from_anywhere(cuddev_heap *heap, uint32_t with_pages,
         if (grant != 0)
             return grant;
         const uint64_t mark = recall_mark(heap);
-        const uint32_t with_slots = set_find_shard(heap, size_class, thread_noise());
-        with_pages = set_find_shard(heap, POOL_SET, thread_noise());
+        const uint32_t with_slots = set_find_shard(heap, size_class, random_shard(heap));
+        with_pages = set_find_shard(heap, POOL_SET, random_shard(heap));
         if (with_pages != NOT_FOUND)
             continue;
         if (with_slots != NOT_FOUND)
@@ -151,13 +166,14 @@ DEVICE_INLINE uint32_t next_grant(cuddev_heap *heap, uint32_t feed_shard, uint32
                                   uint32_t spent, uint32_t *stale_chunk)
 {
     /* Each grant comes from the next shard, so the heap fills evenly from its low end. */
-    const uint32_t shard = heap_shard_of(heap, grant_shard(heap, spent) + 1);
-    const uint32_t serving = serving_shard(heap, feed_shard);
+    uint32_t shard = heap_shard_of(heap, grant_shard(heap, spent) + 1);
+    if (shard >= shards_with_pages(heap))
+        shard = random_shard(heap);
     const struct plan plan =
         plan_grant(heap, shard, size_class, feed_at(heap, feed_shard, size_class), spent);
     *stale_chunk = plan.stale_chunk;
-    if (serving != feed_shard)
-        return reuse_grant(serving);
+    if (feed_shard >= plan.serving_shards)
+        return reuse_grant(feed_shard & (plan.serving_shards - 1)) | GRANT_FORWARD;
     if (plan.reuses)
         return reuse_grant(shard);
     bool emptied;
@@ -194,13 +210,13 @@ DEVICE uint32_t grant_renew(cuddev_heap *heap, uint32_t shard, uint32_t size_cla
 DEVICE struct page_range grant_search_for_slabs(cuddev_heap *heap, uint32_t size_class,
                                                 uint32_t most)
 {
-    const uint32_t shard = heap_shard_of(heap, thread_noise());
+    const uint32_t shard = random_shard(heap);
     const uint64_t listed_rows = load_relaxed(set_rows(heap, size_class, shard));
     const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
     const struct page_range none = {0, 0};
     const struct listed seen = sample_listed(heap, size_class, shard, listed_rows);
     if (seen.slabs != 0 &&
-        must_reuse(seen.slabs, free_pages_of_shard(heap, free_rows), CHUNK_PAGES))
+        must_reuse(seen.slabs, free_pages_in_share(heap, usage_room(heap)), CHUNK_PAGES))
         return none;
     if (seen.stale_chunk != NOT_FOUND)
         set_prune(heap, size_class, seen.stale_chunk);
@@ -209,7 +225,7 @@ DEVICE struct page_range grant_search_for_slabs(cuddev_heap *heap, uint32_t size
 
 DEVICE void *grant_own_slab(cuddev_heap *heap, uint32_t size_class)
 {
-    const uint32_t shard = set_find_shard(heap, POOL_SET, thread_noise());
+    const uint32_t shard = set_find_shard(heap, POOL_SET, random_shard(heap));
     if (shard == NOT_FOUND)
         return NULL;
     const struct page_range pages =

@@ -16,20 +16,19 @@ DEVICE_INLINE bool grant_is_refusal(uint32_t grant)
 }
 
 /*
- * Marks a grant to reuse as one for a crowd whose slabs are small, where the free pages are
- * scattered. Renewals would serve it a few at a time, so its threads open slabs for each other.
+ * A grant to reuse names only a shard, which leaves bits for these. Release 0.1 ignores them.
+ *
+ * Self-service is for a crowd whose slabs have few slots, where the free pages are scattered.
+ * Renewals would serve it a few at a time, so its threads open slabs for each other.
+ *
+ * Forwarding sends a ticket's holder to the named shard's feed. It is for a heap that has the
+ * shards of a size to which it has not grown, where a page for each feed could be all there is.
  */
-enum { GRANT_SELF_SERVICE = 1 };
+enum { GRANT_SELF_SERVICE = 1, GRANT_FORWARD = 2 };
 
-/*
- * The shard whose feeds serve this one. It is another only in a heap that has the shards of a size
- * to which it has not yet grown, where a page for every feed would be all that there is.
- */
-DEVICE_INLINE uint32_t serving_shard(cuddev_heap *heap, uint32_t shard)
+DEVICE_INLINE bool grant_is_reuse(uint32_t grant)
 {
-    const uint32_t fewest_pages_in_shard = 512;
-    const uint32_t affordable = page_count(heap) / fewest_pages_in_shard;
-    return shard & ((uint32_t)bit(highest_bit(affordable | 1)) - 1);
+    return (grant & (GRANT_REUSE | GRANT_FORWARD)) == GRANT_REUSE;
 }
 
 /*

@@ -20,6 +20,17 @@ struct page_range {
 DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t rows, uint32_t least,
                                    uint32_t most);
 
+/* A heap that is far below its maximum has pages only in its first shards. */
+DEVICE_INLINE uint32_t shards_with_pages(cuddev_heap *heap)
+{
+    return min32(heap_shard_count(heap), chunks_for(page_count(heap)));
+}
+
+DEVICE_INLINE uint32_t random_shard(cuddev_heap *heap)
+{
+    return (thread_noise() & 0xffff) * shards_with_pages(heap) >> 16;
+}
+
 /* Gives back pages of a chunk. With none, it prunes the chunk if that is empty. */
 DEVICE void pool_tidy(cuddev_heap *heap, uint32_t chunk, uint64_t pages);
 

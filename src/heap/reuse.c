@@ -73,7 +73,7 @@ DEVICE_INLINE struct reservation reserve(cuddev_heap *heap, uint32_t size_class,
         size_class = value_anew(size_class);
         uint64_t rows = load_relaxed(set_rows(heap, size_class, shard));
         if (rows == 0) {
-            shard = set_find_shard(heap, size_class, thread_noise());
+            shard = set_find_shard(heap, size_class, random_shard(heap));
             if (shard == NOT_FOUND)
                 break;
             rows = load_relaxed(set_rows(heap, size_class, shard));
@@ -182,7 +182,7 @@ DEVICE void *reuse_larger_slot(cuddev_heap *heap, uint32_t size_class, uint32_t 
             lender = next_lender(heap, size_class, lender);
         lanes = warp_ballot(lanes, block == NULL && lender != NOT_FOUND);
         if ((lanes & bit(warp_lane())) != 0)
-            block = reuse_slot(heap, lender, heap_shard_of(heap, thread_noise()), lanes);
+            block = reuse_slot(heap, lender, random_shard(heap), lanes);
     }
     warp_sync(callers);
     return block;

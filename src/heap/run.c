@@ -14,7 +14,7 @@ DEVICE_INLINE uint32_t pages_for(const cuddev_heap *heap, size_t bytes)
 
 DEVICE_INLINE uint32_t take_short_run(cuddev_heap *heap, uint32_t pages)
 {
-    uint32_t shard = thread_noise();
+    uint32_t shard = random_shard(heap);
     for (uint32_t tried = 0; tried < min32(SHORT_RUN_SHARDS, heap_shard_count(heap)); tried++) {
         shard = set_find_shard(heap, POOL_SET, shard + 1);
         if (shard == NOT_FOUND)

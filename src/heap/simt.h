@@ -114,11 +114,21 @@ DEVICE_INLINE void store_relaxed(uint64_t *word, uint64_t value)
                  : "memory");
 }
 
-/* These two take a pair of words that is aligned to its size. Each word is atomic by itself. */
+/* These three take a pair of words that is aligned to its size. Each word is atomic by itself. */
 DEVICE_INLINE uint32_t count_pair(const uint64_t *pair)
 {
     uint64_t first, second;
     asm volatile("ld" SIMT_RELAXED ".global.v2.b64 {%0, %1}, [%2];"
+                 : "=l"(first), "=l"(second)
+                 : "l"(__cvta_generic_to_global(pair))
+                 : "memory");
+    return count_bits(first) + count_bits(second);
+}
+
+DEVICE_INLINE uint32_t count_cached_pair(const uint64_t *pair)
+{
+    uint64_t first, second;
+    asm volatile("ld.global.ca.v2.b64 {%0, %1}, [%2];"
                  : "=l"(first), "=l"(second)
                  : "l"(__cvta_generic_to_global(pair))
                  : "memory");
@@ -398,6 +408,11 @@ static inline void store_relaxed(uint64_t *word, uint64_t value)
 static inline uint32_t count_pair(const uint64_t *pair)
 {
     return count_bits(load_before_fence(&pair[0])) + count_bits(load_before_fence(&pair[1]));
+}
+
+static inline uint32_t count_cached_pair(const uint64_t *pair)
+{
+    return count_pair(pair);
 }
 
 static inline void clear_pair(uint64_t *pair)

@@ -74,9 +74,29 @@ DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t re
            atomic_replace_acquire(word, state, rest);
 }
 
+/*
+ * Whether every bit of a long bitmap has arrived, as far as the cache knows. A bit that is seen
+ * there has arrived. A lane by itself would otherwise wait for memory once for each strip.
+ */
+DEVICE_INLINE bool all_bits_are_cached(const uint64_t *bitmap, uint32_t slots)
+{
+    const size_t strips_at_once = 8;
+    const uint64_t *end = bitmap + (slots + STRIP_BITS - 1) / STRIP_BITS * STRIP_WORDS;
+    cache_sectors(bitmap, strips_at_once);
+    cache_sectors(bitmap + strips_at_once * STRIP_WORDS, strips_at_once);
+    ROLLED
+    for (; bitmap != end; bitmap += STRIP_WORDS)
+        slots -= count_cached_pair(bitmap) + count_cached_pair(bitmap + 2);
+    return slots == 0;
+}
+
 /* `count` lanes clear a closed slab's bitmap, each strip once its last bit has arrived. */
 DEVICE_INLINE void slab_drain(uint64_t *bitmap, uint32_t slots, uint32_t rank, uint32_t count)
 {
+    /* A bitmap too long for a record lies in its slab, and is cleared when that next opens. */
+    const bool is_long = slots > (1 << MAX_PAGE_SHIFT) / SMALLEST_RECORDED_SLOT;
+    if (is_long && count == 1 && all_bits_are_cached(bitmap, slots))
+        return;
     const uint32_t offset = rank * (STRIP_BITS / 8), stride = count * (STRIP_BITS / 8);
     char *strip = (char *)bitmap + offset;
     uint32_t waited = 0;

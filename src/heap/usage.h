@@ -70,11 +70,18 @@ DEVICE_INLINE void usage_count_taken_by_crowd(cuddev_heap *heap, uint32_t first,
         send_add(&heap_root_of(heap)->pages_out, weight);
 }
 
+struct vacancy {
+    uint32_t pages, free_pages;
+};
+
 /* An estimate, which only ever decides how generous to be. */
-DEVICE_INLINE uint32_t usage_free_pages(cuddev_heap *heap)
+DEVICE_INLINE struct vacancy usage_room(cuddev_heap *heap)
 {
-    const int32_t out = (int32_t)load_relaxed(&heap_root_of(heap)->pages_out);
-    return page_count(heap) - min32(out > 0 ? (uint32_t)out : 0, page_count(heap));
+    const uint32_t absent = load_fixed(&heap_root_of(heap)->absent_pages);
+    const int32_t out = (int32_t)(load_relaxed(&heap_root_of(heap)->pages_out) - absent);
+    const uint32_t pages = page_count(heap) - absent;
+    const struct vacancy room = {pages, pages - min32(out > 0 ? (uint32_t)out : 0, pages)};
+    return room;
 }
 
 /* All of `lanes` call it, and each has been refused. */

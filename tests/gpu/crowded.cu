@@ -80,13 +80,13 @@ __global__ void work_within_budget(cuddev_heap *heap, budget *books, held_block 
 }
 
 // Six streams would fill the heap to about 80%, and are held back at 75%.
-void expect_no_refusal(size_t heap_bytes, size_mix mix, uint32_t launches)
+void expect_no_refusal(const test_heap &heap, size_t heap_bytes, size_mix mix)
 {
+    const uint32_t launches = 5;
     const uint32_t stream_count = 6, threads = uint32_t(heap_bytes / mebibyte) * 16;
     const size_t mean_bytes = mix.small / 2 + 17 * kibibyte / mix.large_one_in;
     const size_t places = heap_bytes / 10 * 8 / mean_bytes * 7 / 4;
     const uint32_t held_by_each = uint32_t(places / stream_count / threads + 1);
-    const test_heap heap(heap_bytes);
     const device_vector<budget> books({{heap.stats().capacity_bytes / 4 * 3, 0, 0, 0}});
     const device_vector<held_block> held(size_t(stream_count) * threads * held_by_each);
     cudaStream_t streams[stream_count];
@@ -114,7 +114,14 @@ void no_call_is_refused_below_three_quarters()
 {
     for (const size_t bytes : {32 * mebibyte, 48 * mebibyte, 128 * mebibyte, 512 * mebibyte})
         for (const size_mix mix : {size_mix{256, 10}, {1024, 4}, {512, 50}, {4096, 20}})
-            expect_no_refusal(bytes, mix, 5);
+            expect_no_refusal(test_heap(bytes), bytes, mix);
+}
+
+void nor_in_a_heap_far_below_its_maximum()
+{
+    for (const size_t bytes : {32 * mebibyte, 128 * mebibyte})
+        for (const size_mix mix : {size_mix{256, 10}, {4096, 20}})
+            expect_no_refusal(test_heap(bytes, growth{65536 * mebibyte, 0}), bytes, mix);
 }
 
 __global__ void allocate_each(cuddev_heap *heap, void **blocks, size_t bytes)
@@ -219,6 +226,7 @@ int main(int argc, char **argv)
     return run_gpu_tests(argc, argv,
                          {
                              GPU_TEST(no_call_is_refused_below_three_quarters),
+                             GPU_TEST(nor_in_a_heap_far_below_its_maximum),
                              GPU_TEST(refusals_are_counted_exactly),
                              GPU_TEST(a_crowd_finds_every_scattered_stretch),
                              GPU_TEST(the_peak_outlasts_the_blocks),
