@@ -194,7 +194,8 @@ template <class Allocator> void measure_long_blocks(table &results)
         const bool moved = block.read() != nullptr && block.read() != before;
         results.add("One thread: a realloc that moves 16 MiB",
                     moved ? outcome{moving, 0}.as_cell() : cell{0, "did not move"});
-        results.add("One thread: a calloc of 16 MiB", outcome{zeroing, before == nullptr}.as_cell());
+        results.add("One thread: a calloc of 16 MiB",
+                    outcome{zeroing, before == nullptr}.as_cell());
         release_share<<<1, 1>>>(allocator, block.get(), 1, 100);
     }
     allocator.destroy();
@@ -208,9 +209,9 @@ template <class Allocator> void measure_cliffs(table &results)
     results.add("256 threads, 50 rounds of up to 2 KiB, in 1 MiB",
                 measure_turnover<Allocator>(mebibyte, {256, 2 * kibibyte, 50}));
     measure_long_blocks<Allocator>(results);
-    measure_holes<Allocator>(results);
     results.add("256 MiB of 64-byte blocks, 5% freed: 65,536 threads ask for one",
                 measure_nearly_full<Allocator>());
+    measure_holes<Allocator>(results);
 }
 
 #endif

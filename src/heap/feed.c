@@ -31,12 +31,6 @@ DEVICE_INLINE void *take_slot(cuddev_heap *heap, uint32_t size_class, uint32_t f
     return slot_address(heap, size_class, first + index, number - index * slots);
 }
 
-DEVICE_INLINE bool is_short_of_pages(cuddev_heap *heap)
-{
-    const struct vacancy room = usage_room(heap);
-    return room.free_pages < room.pages / 8;
-}
-
 /*
  * For the holders of tickets to reuse who got nothing. Where pages are short, they come again while
  * there are freed slots to compete for. Otherwise they end the grant, unless it is for
@@ -48,7 +42,8 @@ DEVICE_COLD void *lack_freed_slots(cuddev_heap *heap, uint32_t shard, uint32_t s
     const uint32_t grant = feed_grant(drawn);
     void *block = NULL;
     bool ends_grant = true;
-    if (is_short_of_pages(heap) && set_find_shard(heap, size_class, shard) != NOT_FOUND) {
+    if (is_short_of_pages(usage_room(heap)) &&
+        set_find_shard(heap, size_class, shard) != NOT_FOUND) {
         ends_grant = false;
     } else if ((grant & GRANT_SELF_SERVICE) != 0) {
         const bool opens = feed_drawn(drawn) % slab_slots(heap, size_class) == 0;

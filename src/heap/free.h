@@ -45,6 +45,13 @@ DEVICE_INLINE uint64_t *bitmap_after(uint64_t *state)
     return state + 1;
 }
 
+DEVICE_INLINE uint64_t *own_bitmap_of(const cuddev_heap *heap, char *block)
+{
+    const uint32_t to_last_byte = ~(uint32_t)(uintptr_t)block & (heap_page_bytes(heap) - 1);
+    const uint32_t bitmap_bytes = heap_page_bytes(heap) - slab_room(heap, 0);
+    return (uint64_t *)(block + (to_last_byte + 1 - bitmap_bytes));
+}
+
 /* `state` is the word with `count` more freed slots. Returns the news. */
 DEVICE_INLINE uint32_t judge_count(uint64_t *word, uint64_t state, uint32_t count)
 {
@@ -67,9 +74,8 @@ DEVICE_INLINE void mark_slots(cuddev_heap *heap, char *block, uint64_t *word, ui
     const bool adjacent = (warp_ballot(lanes, slot != first + rank) & group) == 0;
     const uint32_t count = adjacent ? count_bits(group) - rank : 1;
     if (!news_is(news, RETURN_WHOLE) && (!adjacent || rank == 0 || slot % 64 == 0)) {
-        uint64_t *bitmap = news_has_own_bitmap(news)
-                               ? (uint64_t *)(block + (slab_room(heap, 0) - offset))
-                               : bitmap_after(word);
+        uint64_t *bitmap =
+            news_has_own_bitmap(news) ? own_bitmap_of(heap, block) : bitmap_after(word);
         send_or_after_fence(&bitmap[slot / 64], (uint64_t)(UINT32_MAX >> (32 - count))
                                                     << slot % 64);
     }
@@ -143,17 +149,27 @@ DEVICE_INLINE void file_page(cuddev_heap *heap, char *block, struct counted done
 DEVICE_INLINE void block_free(cuddev_heap *heap, char *block)
 {
     uint64_t *word = page_state(heap, page_holding(heap, block));
-    const uint32_t lanes = warp_active();
-    /* With a constant mask, the warp's steps need no check that the lanes agree on it. */
-    struct counted done = lanes == WHOLE_WARP ? count_and_mark(heap, block, word, WHOLE_WARP)
-                                              : count_and_mark(heap, block, word, lanes);
+    uint32_t lanes = warp_active();
+    struct counted done;
+    if (lanes == WHOLE_WARP) {
+        /* With a constant mask, the warp's steps need no check that the lanes agree on it. */
+        done = count_and_mark(heap, block, word, WHOLE_WARP);
+        if (warp_ballot(WHOLE_WARP, !news_is(done.news, LEAVE)) == 0)
+            return;
+        lanes = value_anew(WHOLE_WARP);
+    } else {
+        done = count_and_mark(heap, block, word, lanes);
+    }
+
+    const uint32_t zero = unknown_zero();
+    done.group += zero;
+    done.news += zero;
     if (done.news == NEWS_OF_CLOSED_PAGE)
         done.news = mark_once_open(handle_unknown(heap), block);
     warp_rejoin(lanes);
     if (!news_is(done.news, LEAVE))
         file_page(handle_anew(heap), block, done);
-    /* Lanes that waited for memory would otherwise stay apart, and make their next calls in turn.
-     */
+    /* Lanes that waited would otherwise stay apart, and make their next calls in turn. */
     if (lanes == WHOLE_WARP)
         warp_sync(WHOLE_WARP);
     else

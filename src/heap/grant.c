@@ -69,8 +69,10 @@ DEVICE_INLINE uint32_t free_pages_in_share(const cuddev_heap *heap, struct vacan
  * Otherwise a few survivors in each slab would pin the whole heap. But a crowd that needs many more
  * pages than are listed would only fight over them.
  */
-DEVICE_INLINE bool must_reuse(uint32_t listed_slabs, uint32_t free_pages, uint32_t needed)
+DEVICE_INLINE bool must_reuse(cuddev_heap *heap, uint32_t listed_slabs, struct vacancy room,
+                              uint32_t needed)
 {
+    const uint32_t free_pages = room.free_pages >> highest_bit(shards_with_pages(heap));
     const uint32_t at_rest = min32(free_pages / LISTED_SHARE, MOST_LISTED_SLABS);
     const uint32_t for_crowd = min32(free_pages / CROWD_SHARE, CROWD_FACTOR * (needed - 1));
     return listed_slabs > at_rest + for_crowd;
@@ -94,7 +96,7 @@ struct plan {
     uint64_t free_rows;
     uint32_t needed, most; /* pages: for those who wait, and with a margin */
     uint32_t stale_chunk, serving_shards;
-    bool reuses;
+    bool reuses, is_short;
 };
 
 DEVICE_INLINE struct plan plan_grant(cuddev_heap *heap, uint32_t shard, uint32_t size_class,
@@ -113,7 +115,8 @@ DEVICE_INLINE struct plan plan_grant(cuddev_heap *heap, uint32_t shard, uint32_t
     plan.needed = small_quotient(waiting + slots - 1, slots);
     const uint32_t affordable = min32(plan.needed + free_pages / SPARE_SHARE, CHUNK_PAGES);
     plan.most = min32(pages_wanted(slots, spent, waiting), affordable);
-    plan.reuses = must_reuse(seen.slabs, free_pages, plan.needed);
+    plan.reuses = must_reuse(heap, seen.slabs, room, plan.needed);
+    plan.is_short = is_short_of_pages(room);
     plan.stale_chunk = seen.stale_chunk;
     return plan;
 }
@@ -176,6 +179,9 @@ DEVICE_INLINE uint32_t next_grant(cuddev_heap *heap, uint32_t feed_shard, uint32
         return reuse_grant(feed_shard & (plan.serving_shards - 1)) | GRANT_FORWARD;
     if (plan.reuses)
         return reuse_grant(shard);
+    const uint32_t with_slots = plan.is_short ? set_find_shard(heap, size_class, shard) : NOT_FOUND;
+    if (with_slots != NOT_FOUND)
+        return reuse_grant(with_slots);
     bool emptied;
     const struct page_range pages =
         take_lowest(heap, shard, plan.free_rows, (plan.most + 1) / 2, plan.most, &emptied);
@@ -215,8 +221,7 @@ DEVICE struct page_range grant_search_for_slabs(cuddev_heap *heap, uint32_t size
     const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
     const struct page_range none = {0, 0};
     const struct listed seen = sample_listed(heap, size_class, shard, listed_rows);
-    if (seen.slabs != 0 &&
-        must_reuse(seen.slabs, free_pages_in_share(heap, usage_room(heap)), CHUNK_PAGES))
+    if (seen.slabs != 0 && must_reuse(heap, seen.slabs, usage_room(heap), CHUNK_PAGES))
         return none;
     if (seen.stale_chunk != NOT_FOUND)
         set_prune(heap, size_class, seen.stale_chunk);

@@ -31,6 +31,12 @@ DEVICE_INLINE bool grant_is_reuse(uint32_t grant)
     return (grant & (GRANT_REUSE | GRANT_FORWARD)) == GRANT_REUSE;
 }
 
+/* Then no class opens a slab while it has a freed slot anywhere. */
+DEVICE_INLINE bool is_short_of_pages(struct vacancy room)
+{
+    return room.free_pages < room.pages / 8;
+}
+
 /*
  * Replaces `spent` in the shard's feed, and returns the new grant. The first slot of a fresh one is
  * the caller's, so renewing is progress.

@@ -163,26 +163,41 @@ DEVICE_OUTLINE void *reuse_slot(cuddev_heap *heap, uint32_t size_class, uint32_t
     return block;
 }
 
-/* The first class from `lender` on that has a freed slot and suits the borrower, or NOT_FOUND. */
-DEVICE_INLINE uint32_t next_lender(cuddev_heap *heap, uint32_t borrower, uint32_t lender)
+/* The classes that may have freed slots. A whole grid may ask at once, so the loads overlap. */
+DEVICE_COLD uint64_t listed_classes(cuddev_heap *heap)
+{
+    uint64_t classes = 0;
+    ROLLED
+    for (uint32_t shard = 0; shard < shards_with_pages(heap); shard += 64) {
+        const uint64_t *listed_shards = set_shards(heap, 0, shard);
+        for (uint32_t size_class = 0; size_class < CLASS_COUNT; size_class++)
+            classes |= load_relaxed(&listed_shards[size_class]) != 0 ? bit(size_class) : 0;
+    }
+    return classes;
+}
+
+/* Drops the lowest of `lenders` until one has a freed slot that suits the borrower. */
+DEVICE_INLINE uint64_t suitable_lenders(cuddev_heap *heap, uint32_t borrower, uint64_t lenders)
 {
     const uint32_t alignment = (uint32_t)bit(lowest_bit(class_bytes(borrower)));
-    for (; class_bytes(lender) <= heap_page_bytes(heap) / 2; lender++)
+    for (; lenders != 0; lenders &= lenders - 1) {
+        const uint32_t lender = lowest_bit(lenders);
         if (class_bytes(lender) % alignment == 0 && set_find_shard(heap, lender, 0) != NOT_FOUND)
-            return lender;
-    return NOT_FOUND;
+            break;
+    }
+    return lenders;
 }
 
 DEVICE void *reuse_larger_slot(cuddev_heap *heap, uint32_t size_class, uint32_t callers)
 {
-    uint32_t lender = size_class;
+    uint64_t lenders = listed_classes(heap) & UINT64_MAX << size_class;
     void *block = NULL;
     for (uint32_t lanes = callers; (lanes & bit(warp_lane())) != 0;) {
         if (block == NULL)
-            lender = next_lender(heap, size_class, lender);
-        lanes = warp_ballot(lanes, block == NULL && lender != NOT_FOUND);
+            lenders = suitable_lenders(heap, size_class, lenders);
+        lanes = warp_ballot(lanes, block == NULL && lenders != 0);
         if ((lanes & bit(warp_lane())) != 0)
-            block = reuse_slot(heap, lender, random_shard(heap), lanes);
+            block = reuse_slot(heap, lowest_bit(lenders), random_shard(heap), lanes);
     }
     warp_sync(callers);
     return block;

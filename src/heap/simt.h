@@ -198,12 +198,15 @@ DEVICE_INLINE struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
 }
 
 /*
- * The same, for a rare path. ptxas sees through an empty asm, but not that the cycle counter's top
- * bit stays 0 for a century.
+ * A 0 that ptxas, which sees through an empty asm, cannot know: the top bit of the warp's number.
+ * Adding it makes a new value for a rare path, so that the common path keeps the old one in a
+ * register.
  */
-DEVICE_INLINE struct cuddev_heap *handle_unknown(struct cuddev_heap *heap)
+DEVICE_INLINE uint32_t unknown_zero(void)
 {
-    return (struct cuddev_heap *)((char *)heap + ((uint64_t)clock64() >> 63));
+    uint32_t warp;
+    asm volatile("mov.u32 %0, %%warpid;" : "=r"(warp));
+    return warp >> 31;
 }
 
 DEVICE_INLINE uint32_t value_anew(uint32_t value)
@@ -451,9 +454,9 @@ static inline struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
     return heap;
 }
 
-static inline struct cuddev_heap *handle_unknown(struct cuddev_heap *heap)
+static inline uint32_t unknown_zero(void)
 {
-    return heap;
+    return 0;
 }
 
 static inline uint32_t value_anew(uint32_t value)
@@ -501,6 +504,11 @@ static inline void send_max(uint64_t *word, uint64_t value)
 #endif
 
 #define WHOLE_WARP (UINT32_MAX >> (32 - WARP_LANES))
+
+DEVICE_INLINE struct cuddev_heap *handle_unknown(struct cuddev_heap *heap)
+{
+    return (struct cuddev_heap *)((char *)heap + unknown_zero());
+}
 
 /* How many lanes of the group come before this one. */
 DEVICE_INLINE uint32_t warp_rank(uint32_t group)
