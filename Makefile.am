@@ -29,9 +29,10 @@ api:
 # The device archives
 
 heap_slow_sources = \
-	src/heap/bytes.c src/heap/checked.c src/heap/crowd.c src/heap/feed.c src/heap/grant.c \
-	src/heap/pool.c src/heap/recall.c src/heap/reuse.c src/heap/run.c src/heap/scan.c \
-	src/heap/search.c src/heap/set.c src/heap/slab.c src/heap/usage.c
+	src/heap/bytes.c src/heap/checked.c src/heap/claim.c src/heap/crowd.c src/heap/feed.c \
+	src/heap/grant.c src/heap/pool.c src/heap/recall.c src/heap/reuse.c src/heap/run.c \
+	src/heap/scan.c src/heap/search.c src/heap/set.c src/heap/slab.c src/heap/take.c \
+	src/heap/usage.c
 heap_fast_sources = src/heap/free.c src/heap/malloc.c
 heap_sources = $(heap_fast_sources) $(heap_slow_sources)
 EXTRA_DIST += $(heap_sources)

@@ -72,7 +72,7 @@ DEVICE_INLINE uint32_t free_pages_in_share(const cuddev_heap *heap, struct vacan
 DEVICE_INLINE bool must_reuse(cuddev_heap *heap, uint32_t listed_slabs, struct vacancy room,
                               uint32_t needed)
 {
-    const uint32_t free_pages = room.free_pages >> highest_bit(shards_with_pages(heap));
+    const uint32_t free_pages = room.free_pages >> highest_bit(shards_with_pages(heap) | 1);
     const uint32_t at_rest = min32(free_pages / LISTED_SHARE, MOST_LISTED_SLABS);
     const uint32_t for_crowd = min32(free_pages / CROWD_SHARE, CROWD_FACTOR * (needed - 1));
     return listed_slabs > at_rest + for_crowd;

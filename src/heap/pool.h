@@ -13,13 +13,6 @@ struct page_range {
     uint32_t count;
 };
 
-/*
- * From `least` to `most` (at most 64) adjacent pages, as low in the shard as may be; or none. The
- * caller reads the shard's rows, so that it can overlap that with other reads.
- */
-DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t rows, uint32_t least,
-                                   uint32_t most);
-
 /* A heap that is far below its maximum has pages only in its first shards. */
 DEVICE_INLINE uint32_t shards_with_pages(cuddev_heap *heap)
 {

@@ -10,23 +10,6 @@ enum {
 };
 
 /*
- * Takes a page out of its class's set: clear, then look again. The look is an addition, so a count
- * that it misses acquires from it, and that thread lists the page after this clearing.
- */
-DEVICE_OUTLINE void slab_unlist(cuddev_heap *heap, uint32_t size_class, uint32_t page)
-{
-    const uint32_t chunk = page / CHUNK_PAGES;
-    const uint64_t member = bit(page % CHUNK_PAGES);
-    const uint64_t members = atomic_and_acquire(set_members(heap, size_class, chunk), ~member);
-    if ((members & member) == 0)
-        return;
-    if (freed_of_class(atomic_add(page_state(heap, page), 0), size_class) > 0)
-        set_add(heap, size_class, chunk, member);
-    else if (members == member)
-        set_prune(heap, size_class, chunk);
-}
-
-/*
  * The fuller of two slabs, so that the emptiest one is left to drain and return to the pool. But
  * one that cannot serve the whole team goes after one that can serve more of it.
  */
@@ -136,7 +119,7 @@ DEVICE_OUTLINE void *reuse_slot(cuddev_heap *heap, uint32_t size_class, uint32_t
                                 uint32_t callers)
 {
     uint32_t team_size =
-        min32(WARP_LANES, (uint32_t)bit(highest_bit(slab_slots(heap, size_class))));
+        min32(WARP_LANES, (uint32_t)bit(highest_bit(slab_slots(heap, size_class) | 1)));
     void *block = NULL;
     for (uint32_t lanes = callers; (lanes & bit(warp_lane())) != 0;) {
         const uint32_t group =

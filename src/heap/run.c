@@ -2,6 +2,7 @@
 #include "run.h"
 
 #include "recall.h"
+#include "take.h"
 
 enum { SHORT_RUN_SHARDS = 4 };
 

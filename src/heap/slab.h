@@ -81,7 +81,8 @@ DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t re
 DEVICE_INLINE bool all_bits_are_cached(const uint64_t *bitmap, uint32_t slots)
 {
     const size_t strips_at_once = 8;
-    const uint64_t *end = bitmap + (slots + STRIP_BITS - 1) / STRIP_BITS * STRIP_WORDS;
+    const size_t strips = (slots + STRIP_BITS - 1) / STRIP_BITS;
+    const uint64_t *end = bitmap + strips * STRIP_WORDS;
     cache_sectors(bitmap, strips_at_once);
     cache_sectors(bitmap + strips_at_once * STRIP_WORDS, strips_at_once);
     ROLLED

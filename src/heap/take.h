@@ -7,6 +7,13 @@
 
 #include "pool.h"
 
+/*
+ * From `least` to `most` (at most 64) adjacent pages, as low in the shard as may be; or none. The
+ * caller reads the shard's rows, so that it can overlap that with other reads.
+ */
+DEVICE struct page_range pool_take(cuddev_heap *heap, uint32_t shard, uint64_t rows, uint32_t least,
+                                   uint32_t most);
+
 enum { ROWS_AT_ONCE = 4 };
 
 /* Rows of a shard, and the free pages of the lowest. */

@@ -6,21 +6,21 @@
 
 #include <cuddev/heap.h>
 
-#define EITHER(type, name, parameters, arguments)                                                  \
-    type released_##name parameters;                                                               \
-    type todays_##name parameters;                                                                 \
-    type name parameters                                                                           \
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists, with their own. */
+#define EITHER(name, parameters, arguments)                                                        \
+    void *released_##name parameters;                                                              \
+    void *todays_##name parameters;                                                                \
+    void *name parameters                                                                          \
     {                                                                                              \
-        type(*chosen) parameters = multiprocessor_id() % 2 != 0 ? released_##name : todays_##name; \
-        return chosen arguments;                                                                   \
+        return multiprocessor_id() % 2 != 0 ? released_##name arguments : todays_##name arguments; \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-EITHER(void *, cuddev_malloc, (cuddev_heap * heap, size_t bytes), (heap, bytes))
-EITHER(void *, cuddev_calloc, (cuddev_heap * heap, size_t count, size_t size), (heap, count, size))
-EITHER(void *, cuddev_aligned_alloc, (cuddev_heap * heap, size_t alignment, size_t bytes),
+EITHER(cuddev_malloc, (cuddev_heap * heap, size_t bytes), (heap, bytes))
+EITHER(cuddev_calloc, (cuddev_heap * heap, size_t count, size_t size), (heap, count, size))
+EITHER(cuddev_aligned_alloc, (cuddev_heap * heap, size_t alignment, size_t bytes),
        (heap, alignment, bytes))
-EITHER(void *, cuddev_realloc, (cuddev_heap * heap, void *block, size_t bytes),
-       (heap, block, bytes))
+EITHER(cuddev_realloc, (cuddev_heap * heap, void *block, size_t bytes), (heap, block, bytes))
 
 void released_cuddev_free(cuddev_heap *heap, void *block);
 void todays_cuddev_free(cuddev_heap *heap, void *block);
