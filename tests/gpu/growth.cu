@@ -269,6 +269,24 @@ void a_captured_reset_follows_the_size()
     }
 }
 
+__global__ void allocate_mixed(cuddev_heap *heap)
+{
+    uint64_t random = blockIdx.x * blockDim.x + threadIdx.x;
+    cuddev_malloc(heap, next_random(&random) % 2000 + 16);
+}
+
+void a_trimmed_heap_refuses_nothing_while_half_empty()
+{
+    need_free_memory(3 * gibibyte);
+    for (const size_t capacity : {16 * mebibyte, 128 * mebibyte}) {
+        const test_heap heap(2 * gibibyte, growth{64 * gibibyte});
+        CHECK_OK(cuddev_heap_trim(heap.get(), capacity));
+        allocate_mixed<<<unsigned(capacity / 2 / 1024 / 256), 256>>>(heap.get());
+        const cuddev_heap_stats stats = heap.stats();
+        CHECK(stats.refused_calls == 0 && stats.used_bytes > capacity / 2);
+    }
+}
+
 void checked_mode_remembers_across_growth()
 {
     const test_heap heap(200 * mebibyte, growth{gibibyte, CUDDEV_HEAP_CHECKED});
@@ -340,6 +358,7 @@ int main(int argc, char **argv)
                              GPU_TEST(a_full_device_refuses_growth_and_allows_trimming),
                              GPU_TEST(the_host_can_copy_a_block_that_spans_two_growths),
                              GPU_TEST(a_captured_reset_follows_the_size),
+                             GPU_TEST(a_trimmed_heap_refuses_nothing_while_half_empty),
                              GPU_TEST(checked_mode_remembers_across_growth),
                              GPU_TEST(resizing_waits_for_streams_and_spares_captures),
                              GPU_TEST(host_threads_can_resize_at_once),

@@ -149,6 +149,25 @@ static void reserves_count_as_unused(void **state)
     destroy(heap);
 }
 
+static int allocate_each_size(void *heap, uint32_t thread)
+{
+    (void)thread;
+    for (size_t bytes = 16; bytes <= 2048; bytes += bytes / 8)
+        EXPECT(cuddev_malloc(heap, bytes) != NULL);
+    return 0;
+}
+
+/* A page for each class on each multiprocessor would be more than is left. */
+static void a_trimmed_heap_is_as_sparing_as_a_small_one(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = create(2048 * MEBIBYTE, 2048 * MEBIBYTE, 0);
+    assert_ok(cuddev_heap_trim(heap, 8 * MEBIBYTE));
+    assert_int_equal(model_launch(allocate_each_size, heap, MODEL_MAX_THREADS, 1), 0);
+    assert_in_range(stats_of(heap).peak_bytes, 1, 4 * MEBIBYTE);
+    destroy(heap);
+}
+
 static void a_reset_keeps_the_holes(void **state)
 {
     (void)state;
@@ -298,6 +317,7 @@ int main(void)
         on_a_fresh_machine(a_fixed_heap_refuses),
         on_a_fresh_machine(growth_prefers_one_stretch_and_then_fills_any_hole),
         on_a_fresh_machine(reserves_count_as_unused),
+        on_a_fresh_machine(a_trimmed_heap_is_as_sparing_as_a_small_one),
         on_a_fresh_machine(a_reset_keeps_the_holes),
         on_a_fresh_machine(resizing_keeps_the_statistics),
         on_a_fresh_machine(the_ledger_can_move_by_less_than_its_length),
