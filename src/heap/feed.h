@@ -3,9 +3,9 @@
  * the class, and its result is all that those lanes need to compute their addresses.
  *
  * The thread that draws the first ticket past the grant renews it, with pages for all who have
- * drawn since and for more to come. They draw from another shard's feed meanwhile, or wait for that
- * thread, which is running and waits for no feed. Renewing releases and drawing acquires, which
- * hands on what the pool handed to the renewer.
+ * drawn since and for more to come. They wait for that thread alone, which is running and waits for
+ * no feed. Renewing releases and drawing acquires, which hands on what the pool handed to the
+ * renewer.
  */
 #ifndef CUDDEV_HEAP_FEED_H
 #define CUDDEV_HEAP_FEED_H

@@ -190,6 +190,14 @@ DEVICE_INLINE void fence_release(void)
 #endif
 }
 
+/* Makes a full fence of an earlier fence_release. */
+DEVICE_INLINE void fence_acquire(void)
+{
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+    asm volatile("fence.acquire.gpu;" ::: "memory");
+#endif
+}
+
 /* The same handle. What was computed from it is computed again, instead of filling registers. */
 DEVICE_INLINE struct cuddev_heap *handle_anew(struct cuddev_heap *heap)
 {
@@ -436,8 +444,8 @@ static inline void prefetch_line(const void *address)
 
 static inline void cache_sectors(const void *first, size_t count)
 {
-    (void)first;
-    (void)count;
+    for (size_t sector = 0; sector < count; sector++)
+        (void)load_relaxed((const uint64_t *)first + sector * 4);
 }
 
 /* ThreadSanitizer knows no fences, so here the access beside one has the order itself. */
@@ -446,6 +454,10 @@ static inline void fence(void)
 }
 
 static inline void fence_release(void)
+{
+}
+
+static inline void fence_acquire(void)
 {
 }
 

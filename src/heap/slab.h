@@ -75,8 +75,9 @@ DEVICE_INLINE bool slab_try_to_close(uint64_t *word, uint64_t state, uint32_t re
 }
 
 /*
- * Whether every bit of a long bitmap has arrived, as far as the cache knows. A bit that is seen
- * there has arrived. A lane by itself would otherwise wait for memory once for each strip.
+ * Whether every bit of a long bitmap has arrived, as far as the cache knows. A lane by itself would
+ * otherwise wait for memory once for each strip. The caller has just closed the slab, which
+ * acquires, so the cache holds no bits from the page's earlier life.
  */
 DEVICE_INLINE bool all_bits_are_cached(const uint64_t *bitmap, uint32_t slots)
 {
@@ -84,7 +85,8 @@ DEVICE_INLINE bool all_bits_are_cached(const uint64_t *bitmap, uint32_t slots)
     const size_t strips = (slots + STRIP_BITS - 1) / STRIP_BITS;
     const uint64_t *end = bitmap + strips * STRIP_WORDS;
     cache_sectors(bitmap, strips_at_once);
-    cache_sectors(bitmap + strips_at_once * STRIP_WORDS, strips_at_once);
+    if (strips > strips_at_once)
+        cache_sectors(bitmap + strips_at_once * STRIP_WORDS, strips_at_once);
     ROLLED
     for (; bitmap != end; bitmap += STRIP_WORDS)
         slots -= count_cached_pair(bitmap) + count_cached_pair(bitmap + 2);
@@ -135,6 +137,9 @@ DEVICE_INLINE void slab_file(cuddev_heap *heap, uint32_t page, uint32_t descript
         send_add(page_state(heap, page), 0 - (uint64_t)description);
         send_and(set_members(heap, size_class, chunk), ~member);
         fence();
+    } else if (how == LIST) {
+        /* The count was relaxed. This puts the listing after any unlisting that missed it. */
+        fence_acquire();
     }
     if (how != LIST)
         usage_count_given(heap, page, 1);

@@ -59,12 +59,14 @@ DEVICE_INLINE void usage_count_taken(cuddev_heap *heap, uint32_t first, uint32_t
         send_max(&root->peak_pages, (uint64_t)out);
 }
 
-/* The same for a path that whole grids take at once. Only a few of them wait to raise the peak. */
+/* The same for a path that whole grids take at once. Past the first thread blocks, only a few wait
+ * to raise the peak. */
 DEVICE_INLINE void usage_count_taken_by_crowd(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t stride = usage_stride(heap);
     const uint32_t weight = weight_of(first, count, stride);
-    if (weight_of(first, count, stride * stride) != 0)
+    const bool may_be_alone = thread_identity() / 1024 < 32;
+    if (may_be_alone || weight_of(first, count, stride * stride) != 0)
         usage_count_taken(heap, first, count);
     else if (weight != 0)
         send_add(&heap_root_of(heap)->pages_out, weight);

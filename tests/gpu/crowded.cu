@@ -203,6 +203,16 @@ void the_peak_outlasts_the_blocks()
     }
 }
 
+void one_thread_block_leaves_a_peak_in_a_large_heap()
+{
+    const device_vector<void *> blocks(block_threads);
+    const test_heap heap(8192 * mebibyte);
+    allocate_each<<<1, block_threads>>>(heap.get(), blocks.data(), 32 * kibibyte);
+    release_one_in<<<1, block_threads>>>(heap.get(), blocks.data(), 1);
+    CHECK_KERNELS();
+    CHECK(heap.stats().peak_bytes == 8 * mebibyte);
+}
+
 // Every page keeps live blocks of one class, so smaller blocks can only go in its freed slots.
 void small_blocks_use_the_freed_slots_of_larger_ones()
 {
@@ -230,6 +240,7 @@ int main(int argc, char **argv)
                              GPU_TEST(refusals_are_counted_exactly),
                              GPU_TEST(a_crowd_finds_every_scattered_stretch),
                              GPU_TEST(the_peak_outlasts_the_blocks),
+                             GPU_TEST(one_thread_block_leaves_a_peak_in_a_large_heap),
                              GPU_TEST(small_blocks_use_the_freed_slots_of_larger_ones),
                          });
 }

@@ -103,10 +103,42 @@ static void small_blocks_borrow_larger_slots_that_are_aligned(void **state)
     fixture_destroy(fixture);
 }
 
+static int empty_the_last_page(void *argument, uint32_t thread)
+{
+    struct fixture *fixture = argument;
+    cuddev_heap *heap = fixture->geometry.handle;
+    void *whole = cuddev_malloc(heap, fixture->capacity);
+    EXPECT(cuddev_realloc(heap, whole, fixture->capacity - heap_page_bytes(heap)) == whole);
+    for (void **block; (block = cuddev_malloc(heap, fixture->fill_bytes)) != NULL;) {
+        *block = fixture->chains[thread];
+        fixture->chains[thread] = block;
+    }
+    while (fixture->chains[thread] != NULL) {
+        void **block = fixture->chains[thread];
+        fixture->chains[thread] = *block;
+        cuddev_free(heap, block);
+    }
+    cuddev_free(heap, whole);
+    return 0;
+}
+
+/* These slabs hold their own bitmap, at their end. The sanitizer watches what follows the heap. */
+static void no_bitmap_is_read_past_its_page(void **state)
+{
+    (void)state;
+    for (size_t bytes = 2 * MEBIBYTE; bytes <= 32 * MEBIBYTE; bytes *= 2) {
+        struct fixture *fixture = fixture_create(bytes);
+        for (fixture->fill_bytes = 16; fixture->fill_bytes <= 48; fixture->fill_bytes += 16)
+            assert_int_equal(model_launch(empty_the_last_page, fixture, 1, 1), 0);
+        expect_empty_and_destroy(fixture);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_scan_finds_the_highest_stretch),
+        cmocka_unit_test(no_bitmap_is_read_past_its_page),
         cmocka_unit_test(each_refused_call_is_counted_once),
         cmocka_unit_test(small_blocks_borrow_larger_slots_that_are_aligned),
     };

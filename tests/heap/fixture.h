@@ -17,7 +17,7 @@
 enum { HELD_BY_EACH = 64 };
 
 struct fixture {
-    char *memory;
+    void *memory;
     struct heap_geometry geometry;
     size_t capacity;
     uint32_t threads, launch, size_bits;
@@ -31,9 +31,11 @@ struct fixture {
 static inline struct fixture *fixture_create_as(size_t bytes, bool checked)
 {
     struct fixture *fixture = calloc(1, sizeof *fixture);
-    fixture->memory = malloc(bytes + 3);
-    memset(fixture->memory, 0xa5, bytes / 64);
-    fixture->geometry = geometry_plan(fixture->memory + 3, bytes, checked);
+    const size_t page = (size_t)1 << MAX_PAGE_SHIFT;
+    assert_int_equal(posix_memalign(&fixture->memory, page, page + bytes), 0);
+    char *first = (char *)fixture->memory + page - 3;
+    memset(first, 0xa5, bytes / 64);
+    fixture->geometry = geometry_plan(first, bytes + 3, checked);
     memset(geometry_bookkeeping(fixture->geometry).first, 0,
            geometry_bookkeeping(fixture->geometry).bytes);
     memset(geometry_ledger(fixture->geometry).first, 0, geometry_ledger(fixture->geometry).bytes);
