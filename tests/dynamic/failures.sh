@@ -10,8 +10,9 @@ build_all() {
 }
 check "the diamond builds" build_all
 
+# Where there is a GPU, standard output says how the kernels run on it.
 is_healthy() {
-    LD_LIBRARY_PATH=$library_path cuddev doctor "$@" >said.txt 2>&1 || fail "$(cat said.txt)"
+    LD_LIBRARY_PATH=$library_path cuddev doctor "$@" 2>said.txt || fail "$(cat said.txt)"
     [ ! -s said.txt ] || fail "$(cat said.txt)"
 }
 check "the doctor passes a healthy program and its plugin" is_healthy program libplugin.so

@@ -135,7 +135,7 @@ toolkit_libraries() {
     from_source first with-toolkit.cu '-std=c++17 --extended-lambda -DROUND=1' -lbase
     arch=-arch=sm_$gpu$( ((gpu < 90)) || echo a) from_source second with-toolkit.cu \
         '-std=c++17 --extended-lambda -DROUND=2' -lbase
-    run cuddev doctor program libfirst.so libsecond.so
+    run cuddev doctor --gpu none program libfirst.so libsecond.so
     [ ! -s said.txt ]
     local steps=(libfirst.so:thrust=1998 libfirst.so:grid=64 libfirst.so:services=12
         libsecond.so:thrust=3996 libsecond.so:grid=128 libsecond.so:services=15)

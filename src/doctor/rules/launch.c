@@ -173,6 +173,16 @@ static enum severity limited(int severity, const struct target *target,
     return (enum severity)severity;
 }
 
+/* This machine's GPU is only a guess, which need not repeat what a link has been found to lack. */
+static bool repeats_a_mismatch(const struct launch_reports *reports,
+                               const struct prospect *prospect, const struct gap *gap)
+{
+    if (gap->obstacle != OBSTACLE_NO_IMAGE || !reports->target->gpu_assumed)
+        return false;
+    const char *cause = say(reports->doctor, "architecture-mismatch %s", prospect->path);
+    return g_hash_table_contains(reports->doctor->causes, cause);
+}
+
 static void judge_file(struct launch_reports *reports, const struct prospect *prospect)
 {
     const struct target *target = reports->target;
@@ -184,6 +194,8 @@ static void judge_file(struct launch_reports *reports, const struct prospect *pr
     FOR_EACH (const struct gap, gap, prospect->gaps) {
         /* The same toolkit made both, so that is one cause. */
         if (runtime_is_too_new && gap->obstacle == OBSTACLE_CUBIN_VERSION)
+            continue;
+        if (repeats_a_mismatch(reports, prospect, gap))
             continue;
         int severity = of_whole;
         if (prospect->served && !(runtime_is_too_new && of_whole == SILENT))
