@@ -95,6 +95,15 @@ __global__ void release_share(Allocator allocator, void **blocks, uint32_t count
 template <class Allocator> class holding
 {
   public:
+    // Some allocators are very slow to refuse, so this one asks in batches, until one is refused.
+    holding(const Allocator &allocator, uint32_t count, size_t bytes, uint32_t batch)
+        : allocator(allocator), count(count), blocks(count)
+    {
+        const device_array<uint32_t> refusals(1);
+        for (uint32_t first = 0; first + batch <= count && refusals.read() == 0; first += batch)
+            allocate_same<<<grid_for(batch), block_threads>>>(allocator, blocks.get() + first,
+                                                              batch, bytes, refusals.get());
+    }
     holding(const Allocator &allocator, uint32_t count, size_t bytes)
         : allocator(allocator), count(count), blocks(count)
     {
@@ -136,7 +145,7 @@ template <class Allocator> void measure_holes(table &results)
         Allocator allocator;
         allocator.create(bytes);
         {
-            const holding<Allocator> pages(allocator, uint32_t(bytes / page), page);
+            const holding<Allocator> pages(allocator, uint32_t(bytes / page), page, 512);
             pages.release(50);
             crowd = holding<Allocator>(allocator, 1024, 8 * page).making().as_cell();
             alone = holding<Allocator>(allocator, 1, 4 * mebibyte).making().as_cell();
@@ -156,7 +165,7 @@ template <class Allocator> cell measure_nearly_full()
     allocator.create(bytes);
     outcome measured = {};
     {
-        const holding<Allocator> filling(allocator, count, block_bytes);
+        const holding<Allocator> filling(allocator, count, block_bytes, 4096);
         filling.release(5);
         measured = holding<Allocator>(allocator, count / 64, block_bytes).making();
     }
