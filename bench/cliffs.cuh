@@ -156,9 +156,10 @@ template <class Allocator> void measure_holes(table &results)
     results.add("One thread asks for 4 MiB there", alone);
 }
 
-// A heap that is small enough for every allocator to fill.
 template <class Allocator> cell measure_nearly_full()
 {
+    if (!Allocator::fills)
+        return not_run();
     const size_t bytes = 256 * mebibyte, block_bytes = 64;
     const uint32_t count = uint32_t(bytes / block_bytes);
     Allocator allocator;
