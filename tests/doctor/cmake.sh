@@ -43,7 +43,8 @@ separable_but_shared() {
     says 'add_library\(triple STATIC'
     [ ! -e build/.cmake ] || fail "the query to CMake was left behind"
     cmake --build build --target triple >again.txt
-    expect_no_text 'Building|Linking' again.txt
+    # With binutils 2.41 or later, CMake itself links again whenever it has generated anew.
+    expect_no_text Building again.txt
     cmake_fix_works
 }
 
