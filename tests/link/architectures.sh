@@ -58,3 +58,18 @@ free_is_a_leaf() {
     expect_text 'used 24 registers,.* ([0-9]|[1-5][0-9]) stack' usage.log
 }
 check "cuddev_free makes no call on sm_90" free_is_a_leaf
+
+# docs/heap.md tells the authors of recursive kernels to allow this much.
+stack_is_as_documented() {
+    local name gencode=() deepest
+    for name in $archs; do
+        gencode+=("-gencode=arch=compute_${name#*_},code=$name")
+    done
+    echo '#include <cuddev.h>
+        __global__ void resize(cuddev_heap *heap, void **block) { *block = cuddev_realloc(heap, *block, 9); }
+        int main() {}' >resize.cu
+    with_flags "--cflags --libs libcuddev" nvcc "${gencode[@]}" resize.cu --resource-usage -o resize 2>usage.log
+    deepest=$(grep -Eo '[0-9]+ stack' usage.log | sort -n | tail -n 1 | tr -dc 0-9)
+    ((deepest > 0 && deepest <= 1280)) || fail "it takes '$deepest' bytes"
+}
+check "the deepest call takes at most 1,280 bytes of stack" stack_is_as_documented

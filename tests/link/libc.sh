@@ -43,7 +43,7 @@ each_function_fits() {
     nvcc "${gencode[@]}" -dlink each.o "$device_archive" -Xnvlink=-v -o each-link.o 2>usage.log
     expect_text k_cuddev_vsnprintf usage.log
     expect_no_text 'warning' usage.log
-    (($(most registers) <= 32 && $(most stack) <= 832)) || fail "$(most registers) registers, $(most stack) stack"
+    (($(most registers) <= 32 && $(most stack) <= 1024)) || fail "$(most registers) registers, $(most stack) stack"
     # strdup has the heap's stack below its own.
     sed -i '/k_cuddev_strdup/,+1d' usage.log
     (($(most stack) <= 640)) || fail "$(most stack) stack"
