@@ -6,6 +6,8 @@
 #include "register-early.h"
 
 #if defined(__NVCC__) && defined(__CUDACC__)
+/* Only against a system header does nvcc let a program's own calloc go without noexcept. */
+#pragma GCC system_header
 #include <cuda_runtime.h>
 #include <stdlib.h>
 

@@ -3,9 +3,10 @@
 # shellcheck source=tests/support/malloc.sh
 . "$SOURCE_DIR/tests/support/malloc.sh"
 
+nvcc "$arch" "$quick_dialect" -I"$($PKG_CONFIG --variable=includedir libcuddev)" -c whole.cu >&2
+
 with_host_linker() {
     compile program.cu --default-stream=per-thread
-    nvcc "$arch" "$quick_dialect" -I"$($PKG_CONFIG --variable=includedir libcuddev)" -c whole.cu
     with_flags "--libs libcuddev-malloc" nvcc "$arch" -dlink program.o -o dlink.o
     # shellcheck disable=SC2046,SC2086
     cxx program.o whole.o dlink.o $($PKG_CONFIG --libs libcuddev-malloc) $CUDA_LDFLAGS -lcudart -ldl \
@@ -40,6 +41,17 @@ one_line() {
 }
 check "a program that has its own calloc and no malloc links in one line" one_line
 check "and keeps its own" quietly ./own
+
+# own_realloc QUALIFIERS: as people write it, without the C library's noexcept.
+own_realloc() {
+    printf '%s\n' '#include <stdlib.h>' '#ifdef __CUDA_ARCH__' \
+        "$1 void *realloc(void *, size_t bytes) { return malloc(bytes); }" '#endif' \
+        '__global__ void grow(void **block) { *block = realloc(*block, 9); } int main() {}' >own.cu
+    with_flags "--cflags --libs libcuddev-malloc" nvcc "$arch" "$quick_dialect" own.cu -o own
+    ./own
+}
+check "its own realloc needs no noexcept" own_realloc __device__
+check "nor does an inline one" own_realloc 'inline __device__'
 
 with_containers() {
     with_flags "--cflags --libs libcuddev" nvcc "$arch" -std=c++20 --expt-relaxed-constexpr \
