@@ -57,6 +57,12 @@ static bool has_text(struct span bytes, const char *text)
     return span_after(bytes, text).size != 0;
 }
 
+/* Whoever holds this file's own strings is no runtime, so one name is never written whole. */
+static bool lists_errors(struct span constants)
+{
+    return span_starts_with(span_after(constants, "cudaErrorInvalidPitch"), "Value");
+}
+
 static unsigned runtime_in(struct span constants)
 {
     static const struct {
@@ -68,7 +74,7 @@ static unsigned runtime_in(struct span constants)
 
     /* Profilers and language bindings list the same names, and have no such message. */
     if (!has_text(constants, "CUDA driver version is insufficient for CUDA runtime version") ||
-        !has_text(constants, "cuDriverGetVersion"))
+        !has_text(constants, "cuDriverGetVersion") || !lists_errors(constants))
         return 0;
     for (size_t index = 0; index < COUNT_OF(additions); index++)
         if (has_text(constants, additions[index].name))

@@ -179,6 +179,12 @@ runtime_needs() {
 scenario runtime_needs NVCC_OLDER 520 525
 scenario runtime_needs NVCC_NEWER 575 580
 
+# It holds every text by which it knows a runtime.
+the_command_needs_no_driver() {
+    finds 0 '' --driver 470 "$TESTED_BINDIR/cuddev"
+}
+scenario the_command_needs_no_driver
+
 # cubin_needs NVCC TARGET LAST_DRIVER_WITHOUT FIRST_DRIVER_WITH
 cubin_needs() {
     need_toolkit "$1"
