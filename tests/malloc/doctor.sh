@@ -36,6 +36,35 @@ a_library_without_the_flags() {
 }
 check "so is a library without the flags" a_library_without_the_flags
 
+# in_two_steps PACKAGE: the device link's. The host link always has libcuddev-malloc.
+in_two_steps() {
+    link_with "$1" dlink.o -dlink main.o
+    # shellcheck disable=SC2046,SC2086
+    cxx main.o dlink.o $($PKG_CONFIG --libs libcuddev-malloc) $CUDA_LDFLAGS -lcudart -o app
+}
+
+a_device_link_without_the_flags() {
+    in_two_steps libcuddev
+    finds 0 'warning[mixed-allocators]' app
+    says 'to nvcc -dlink too'
+    in_two_steps libcuddev-malloc
+    finds 0 '' app
+}
+check "so is a device link without them" a_device_link_without_the_flags
+
+the_handle_without_the_package() {
+    echo '#include <cuddev.h>
+        __global__ void ask(cuddev_heap **heap) { *heap = cuddev_default_heap(); }
+        int main() { ask<<<1, 1>>>(0); }' >handle.cu
+    with_flags "--cflags --libs libcuddev" finds 1 'error[input-not-device-linked]' -- \
+        nvcc "$arch" handle.cu -o handle
+    says 'pkg-config --cflags --libs libcuddev-malloc'
+    printed_fix | sh -e
+    nm handle >symbols.txt
+    expect_text ' __wrap_cudaLaunchKernel$' symbols.txt
+}
+check "the fix for a missing cuddev_default_heap brings the launch hooks too" the_handle_without_the_package
+
 a_library_with_them() {
     link_with libcuddev-malloc libdrop.so -shared drop.o
     link_with libcuddev-malloc app main.o -Xlinker=--no-as-needed -ldrop

@@ -59,6 +59,21 @@ static void report_mix(struct link *link, const struct unit *relinked, const str
            has_malloc_override(module->unit) ? "" : ", and link with them");
 }
 
+/* The host link had the flags, and the device link before it did not. */
+static void report_device_link(struct link *link, const struct unit *unit, const char *call)
+{
+    struct doctor *doctor = link->doctor;
+    struct finding *finding =
+        report(doctor, SEVERITY_WARNING, "mixed-allocators", say(doctor, "linked %s", unit->name),
+               "%s is linked with libcuddev-malloc, but a device link in it was not, so its "
+               "kernels call %s on CUDA's own heap",
+               unit->name, call);
+    if (finding == NULL)
+        return;
+    name_file(finding, unit->binary->path);
+    advise(doctor, finding, "give `pkg-config --libs libcuddev-malloc` to nvcc -dlink too");
+}
+
 static void check_unit(struct link *link, const struct unit *relinked, struct unit *unit,
                        bool served_at_run_time)
 {
@@ -71,6 +86,11 @@ static void check_unit(struct link *link, const struct unit *relinked, struct un
         const char *call = keeps_cudas ? find_call(link->doctor, module) : NULL;
         if (call != NULL)
             report_mix(link, relinked, module, call);
+        const bool is_own_device_link = module->state == MODULE_DEVICE_LINKED && unit == relinked;
+        call =
+            is_own_device_link && !unit_is_dynamic(unit) ? find_call(link->doctor, module) : NULL;
+        if (call != NULL)
+            report_device_link(link, unit, call);
     }
 }
 

@@ -136,6 +136,24 @@ static const char *why_nvlink_misses(struct doctor *doctor, const struct input *
                                             "LIBRARY_PATH, and never the system's";
 }
 
+/* Without its hooks, libcuddev-malloc's archive links, and then no launch gives malloc a heap. */
+static void add_malloc_hooks(struct link *link, struct finding *finding, struct unit *unit,
+                             GPtrArray *words)
+{
+    struct doctor *doctor = link->doctor;
+    bool overrides = false;
+    FOR_EACH (const struct module, module, unit->modules)
+        overrides |= code_overrides_malloc(code_of(doctor, module_best_image(module)));
+    if (!overrides)
+        return;
+    append(finding->notes, "that archive belongs to libcuddev-malloc, whose flags do all this: "
+                           "pkg-config --cflags --libs libcuddev-malloc");
+    const char *folder = folder_of(doctor, unit_path(link, unit));
+    const char *options =
+        fix_name_for_nvcc(link, finding, say(doctor, "%s/malloc.options", folder));
+    append_all(words, words_of(doctor, "-Xlinker", say(doctor, "@%s", options), NULL));
+}
+
 void report_not_device_linked(struct link *link, const char *need, struct unit *unit)
 {
     struct doctor *doctor = link->doctor;
@@ -159,8 +177,10 @@ void report_not_device_linked(struct link *link, const char *need, struct unit *
                    ->pdata[input->operand->place.first + input->operand->place.count - 1],
                ',') == NULL)
         place = input->operand->place;
-    const char *name = fix_name_for_nvcc(link, finding, path);
-    fix_edit(link, finding, STEP_ADD_INPUT, place, words_of(doctor, name, NULL));
+    GPtrArray *words = words_of(doctor, fix_name_for_nvcc(link, finding, path), NULL);
+    if (input == NULL)
+        add_malloc_hooks(link, finding, unit, words);
+    fix_edit(link, finding, STEP_ADD_INPUT, place, words);
     fix_setting(link, finding, link->command->output, SETTING_LINK_TARGET, target_of(doctor, path));
 }
 
