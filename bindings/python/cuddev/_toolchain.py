@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from ._installation import CUDA_VERSION, recorded_flags
@@ -87,25 +88,36 @@ def check_toolchain(nvcc: str | os.PathLike[str] | None = None) -> None:
         )
 
 
+def _each(packages: str | Sequence[str]) -> list[str]:
+    """As for pkg-config, one text may hold several names."""
+    texts = [packages] if isinstance(packages, str) else packages
+    names = [name for text in texts for name in text.replace(",", " ").split()]
+    if not names:
+        raise ValueError("no package is named")
+    return list(dict.fromkeys(names))
+
+
 def get_compile_flags(
-    package: str = "libcuddev", nvcc: str | os.PathLike[str] | None = None
+    packages: str | Sequence[str] = "libcuddev", *, nvcc: str | os.PathLike[str] | None = None
 ) -> list[str]:
-    """The flags with which nvcc compiles a user of the package, which is a pkg-config name."""
-    flags = recorded_flags(package, "cflags")
+    """The flags with which nvcc compiles a user of the packages, which are pkg-config names."""
+    names = _each(packages)
+    flags = [flag for name in names for flag in recorded_flags(name, "cflags")]
     # A build with CUDA 12 does not know that CUDA 13 hides kernels from other libraries.
-    if package == "libcuddev-dynamic" and _VISIBLE_SYMBOLS not in flags:
+    if "libcuddev-dynamic" in names and _VISIBLE_SYMBOLS not in flags:
         release = _release_of(nvcc or _find_nvcc())
         if release is not None and release >= (13, 0):
             flags.append(_VISIBLE_SYMBOLS)
-    return flags
+    return list(dict.fromkeys(flags))
 
 
 def get_link_flags(
-    package: str = "libcuddev", nvcc: str | os.PathLike[str] | None = None
+    packages: str | Sequence[str] = "libcuddev", *, nvcc: str | os.PathLike[str] | None = None
 ) -> list[str]:
-    """The flags with which nvcc links a user of the package. It calls check_toolchain first."""
-    flags = recorded_flags(package, "libs")
+    """The flags with which nvcc links a user of the packages. It calls check_toolchain first."""
+    names = _each(packages)
+    flags = [flag for name in names for flag in recorded_flags(name, "libs")]
     # The host library is linked by the host's linker alone.
-    if package != "libcuddev-host":
+    if names != ["libcuddev-host"]:
         check_toolchain(nvcc)
     return flags

@@ -24,12 +24,9 @@ def _flags(packages: str | Sequence[str]) -> tuple[list[str], list[str]]:
     """For nvcc's compiles, less the folder of the headers, and for both links."""
     home = cpp_extension.CUDA_HOME
     nvcc = None if home is None else os.path.join(home, "bin", "nvcc")
-    compile_flags, link_flags = ["-rdc=true"], []
-    for package in dict.fromkeys([packages] if isinstance(packages, str) else packages):
-        wanted = get_compile_flags(package, nvcc)
-        compile_flags += [flag for flag in wanted if not flag.startswith("-I")]
-        link_flags += get_link_flags(package, nvcc)
-    return list(dict.fromkeys(compile_flags)), link_flags
+    wanted = dict.fromkeys(["-rdc=true", *get_compile_flags(packages, nvcc=nvcc)])
+    compile_flags = [flag for flag in wanted if not flag.startswith("-I")]
+    return compile_flags, get_link_flags(packages, nvcc=nvcc)
 
 
 def _device_link_flags(nvcc_flags: list[str], link_flags: list[str]) -> list[str]:

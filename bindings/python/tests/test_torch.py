@@ -84,7 +84,7 @@ def shared_counter(nvcc: str, tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("example") / "shared-counter"
     shutil.copytree(EXAMPLES / "shared-counter", folder)
     package = "libcuddev-dynamic"
-    flags = cuddev.get_compile_flags(package, nvcc) + cuddev.get_link_flags(package, nvcc)
+    flags = cuddev.get_compile_flags(package, nvcc=nvcc) + cuddev.get_link_flags(package, nvcc=nvcc)
     build = [nvcc, "-shared", "counter.cu", *flags, "-o", "libcounter.so"]
     subprocess.run(build, cwd=folder, check=True)
     python("setup.py", "build_ext", "--inplace", folder=folder, TORCH_CUDA_ARCH_LIST="7.5+PTX")
