@@ -15,7 +15,7 @@ cuddev_heap *cuddev_default_heap_versioned(unsigned layout);
 
 /*
  * The default heap of the current device: an ordinary handle, and the same in every binary of the
- * process. It lasts until cudaDeviceReset, and cuddev_heap_destroy refuses it.
+ * process. It lasts until cudaDeviceReset. It cannot be destroyed, grown or trimmed.
  *
  * The host makes the heap if need be, also during a stream capture, and its size is fixed from then
  * on. NULL means failure, which cuddev_last_error explains. A kernel can call this only in a binary

@@ -66,5 +66,9 @@ reference_is_current() {
         grep -v ^cuddev_override_); do
         expect_text "$name\(" "$SOURCE_DIR/docs/api.md"
     done
+    # The contracts that hold for a whole group of functions are there too.
+    grep -hE '^ \* (Host|Device) functions' "$SOURCE_DIR"/include/cuddev/*.h | cut -c 4- >groups.txt
+    expect_text '^Host functions' groups.txt
+    ! tr -d '\134' <"$SOURCE_DIR/docs/api.md" | grep -Fxv -f - groups.txt || fail "those are missing"
 }
 check "the API reference is that of the headers" reference_is_current
