@@ -29,6 +29,7 @@ static void sizes_are_read(void **state)
         {"64m", 64 * MIB},
         {"64MB", 64 * MIB},
         {"64MiB", 64 * MIB},
+        {"64Mi", 64 * MIB},
         {" 64 MiB\r", 64 * MIB},
         {"65536k", 64 * MIB},
         {"1.5G", 1536 * MIB},
@@ -68,6 +69,7 @@ static void switches_are_read(void **state)
 {
     (void)state;
     assert_true(with("CUDDEV_MALLOC_REPORT", " Yes ").reported);
+    assert_true(with("CUDDEV_MALLOC_REPORT", "y").reported);
     assert_false(with("CUDDEV_MALLOC_REPORT", "1").checked);
     assert_false(with("CUDDEV_MALLOC_REPORT", "OFF").reported);
     assert_string_equal(said, "");

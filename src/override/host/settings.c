@@ -25,7 +25,12 @@ static bool is_word(const char *text, const char *word)
     return cuddev_strncasecmp(text, word, length) == 0 && *skip_spaces(text + length) == '\0';
 }
 
-/* 0 if it is no unit. M, MB and MiB all mean 2^20. */
+static bool is_unit_ending(const char *text)
+{
+    return is_word(text, "") || is_word(text, "b") || is_word(text, "i") || is_word(text, "ib");
+}
+
+/* 0 if it is no unit. M, MB, Mi and MiB all mean 2^20. */
 static double bytes_in_unit(const char *unit)
 {
     static const char prefixes[] = "kmgt";
@@ -34,7 +39,7 @@ static double bytes_in_unit(const char *unit)
     unit = skip_spaces(unit);
     const char *prefix = strchr(prefixes, cuddev_tolower(*unit));
     const char *rest = unit + 1;
-    if (prefix == NULL || !(is_word(rest, "") || is_word(rest, "b") || is_word(rest, "ib")))
+    if (prefix == NULL || !is_unit_ending(rest))
         return 0;
     return (double)((size_t)1024 << 10 * (prefix - prefixes));
 }
@@ -65,8 +70,8 @@ static size_t read_size(const char *name)
 
 static bool read_switch(const char *name)
 {
-    static const char *const on[] = {"1", "on", "yes", "true"};
-    static const char *const off[] = {"0", "off", "no", "false"};
+    static const char *const on[] = {"1", "on", "y", "yes", "true"};
+    static const char *const off[] = {"0", "off", "n", "no", "false"};
     const char *value = getenv(name);
     if (value == NULL || is_word(value, ""))
         return false;
