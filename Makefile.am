@@ -119,7 +119,7 @@ job_objects = src/host/job.lo $(launch_sources:.cu=.rdc.lo) $(heap_sources:.c=.r
 libcuddev_la_LIBADD = $(format_objects) format.dlink.lo $(job_objects) job.dlink.lo \
 	$(filter-out -lcudadevrt,$(CUDA_LIBS))
 libcuddev_la_DEPENDENCIES = $(format_objects) format.dlink.lo $(job_objects) job.dlink.lo
-libcuddev_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map \
+libcuddev_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/src/host/libcuddev.map \
 	$(CUDDEV_LA_LDFLAGS)
 EXTRA_libcuddev_la_DEPENDENCIES = src/host/libcuddev.map
 format.dlink.lo: $(format_objects)

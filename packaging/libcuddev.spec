@@ -3,7 +3,7 @@
 %bcond_without check
 
 Name:           libcuddev
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        C runtime for CUDA kernels
 # The source is MIT. The rest is CUB, libcu++ and the static CUDA runtime in the binaries.
@@ -108,5 +108,8 @@ sed -i '/^Libs.private:/d' %{buildroot}%{_libdir}/pkgconfig/libcuddev-host.pc
 %{_mandir}/man1/cuddev.1*
 
 %changelog
+* Thu Dec 31 2026 The libcuddev authors <libcuddev@example.org> - 0.2.0-1
+- Package libcuddev 0.2.0.
+
 * Fri Dec 25 2026 The libcuddev authors <libcuddev@example.org> - 0.1.0-1
 - Package libcuddev 0.1.0.
