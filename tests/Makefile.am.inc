@@ -177,7 +177,7 @@ tests_heap_misuse_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/malloc/homes tests/malloc/settings
 tests_malloc_homes_SOURCES = tests/malloc/homes.c tests/malloc/model.c tests/malloc/model.h \
-	tests/malloc/said.h $(override_logic_sources)
+	tests/malloc/said.h src/override/hooks/device.c $(override_logic_sources)
 tests_malloc_homes_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 tests_malloc_homes_CFLAGS = $(unit_cflags) $(ASAN_CFLAGS)
 tests_malloc_homes_LDADD = libcuddev.la $(CMOCKA_LIBS)

@@ -65,6 +65,10 @@ configure() {
     (cd build && ../source/configure NVCCFLAGS="$CUDA_HOST_COMPILER" "$@")
 }
 
+at_home() {
+    HOME=$1 "${@:2}"
+}
+
 path_without_nvcc=$(tr : '\n' <<<"$PATH" | while read -r folder; do
     [ -e "$folder/nvcc" ] || printf '%s:' "$folder"
 done)
@@ -77,6 +81,9 @@ check "no nvcc" no_nvcc
 check "a wrong --with-cuda" refuses 'no working nvcc through --with-cuda=/none' \
     configure --with-cuda=/none
 fake old/bin/nvcc 'echo "Cuda compilation tools, release 11.8, V11.8.89"'
+# The shell leaves a tilde after = alone.
+check "a tilde in --with-cuda is the home folder" refuses 'old/bin/nvcc is from CUDA 11.8' \
+    at_home "$PWD/fake" configure --with-cuda='~/old'
 check "CUDA 11" refuses 'from CUDA 11.8, and 12 or later' configure CUDA_HOME="$PWD/fake/old"
 check "an unknown architecture" refuses "no architecture '91'" \
     configure NVCC="$real_nvcc" --with-cuda-arch=90,91

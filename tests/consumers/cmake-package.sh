@@ -92,7 +92,7 @@ check "PTX serves all that is newer" in_cuda 12.0 compute_75 '75;90'
 # nvlink takes code for sm_90a into a link for sm_90.
 check "a missing architecture is named" cmake_refuses \
     '"app" is built for sm_75, sm_80, but libcuddev has code only for sm_86, sm_90a' \
-    in_cuda 12.0 'sm_86 sm_90a' '75;80;89;90;90a'
+    in_cuda 12.0 'sm_86 sm_90a' '75;80-real;89;90;90a'
 check "an older toolkit is named" cmake_refuses "cannot link libcuddev's code from CUDA 99.0" \
     in_cuda 99.0 sm_90 90
 

@@ -144,6 +144,17 @@ too_much() {
 scenario too_much __constant__ constant-memory-limit 10000
 scenario too_much __shared__ shared-memory-limit 7000
 
+shared_constants_count_once() {
+    local weights='template <class T> __constant__ T weights[10000]'
+    echo "$weights; __device__ int weigh(int at) { return weights<int>[at]; }" >one.cu
+    echo "$weights; __device__ int weigh(int);
+        __global__ void use(int *at) { *at = weigh(weights<int>[*at]); } int main() {}" >other.cu
+    dc one.cu other.cu
+    is_healthy nvcc "$arch" one.o other.o -o program
+    finds 0 '' one.o other.o
+}
+scenario shared_constants_count_once
+
 recursion() {
     dc -DRECURSIVE lib.cu
     finds 0 'warning[stack-size-unknown]' -- nvcc "$arch" app.o lib.o -o program

@@ -60,6 +60,25 @@ resolved_library_lacks_cudadevrt() {
     cmake_fix_works
 }
 
+# Under another tracer the doctor cannot watch, and finds the failed step in the build's log.
+unwatched_link() {
+    command -v strace >/dev/null || skip "strace is not installed"
+    strace -f -o /dev/null true || skip "strace does not work here"
+    local unwatched=(strace -f -e trace=none -o /dev/null cuddev doctor --quick build)
+    mkdir sub
+    echo 'add_executable(inner ../app.cu)' >sub/CMakeLists.txt
+    project "$1" 'set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)' 'add_subdirectory(sub)' \
+        'add_executable(outer app.cu)' 'add_dependencies(outer inner)'
+    refuses '^  in: .*/build/sub$' "${unwatched[@]}"
+    expect_text 'error\[definition-never-emitted\]' "$scratch/refusal.log"
+
+    # The step that fails next is in the top folder again.
+    echo 'target_sources(inner PRIVATE ../lib.cu)' >>sub/CMakeLists.txt
+    refuses '^  in: .*/build$' "${unwatched[@]}"
+    expect_text 'error\[input-not-device-linked\]' "$scratch/refusal.log"
+}
+
 scenario nothing_is_separable Ninja
+scenario unwatched_link 'Unix Makefiles'
 scenario separable_but_shared 'Unix Makefiles'
 scenario resolved_library_lacks_cudadevrt 'Unix Makefiles'

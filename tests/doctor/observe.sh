@@ -130,6 +130,14 @@ output_is_unchanged() {
 }
 scenario output_is_unchanged
 
+predictions_stay_out_of_the_commands_output() {
+    cuddev doctor --gpu "${arch#*=}" -- sh -c "nvcc $arch app.o lib.o -o program && echo made" \
+        >output.txt 2>said.txt
+    says 'kernel.* from machine code'
+    [ "$(cat output.txt)" = made ] || fail "$(cat output.txt)"
+}
+scenario predictions_stay_out_of_the_commands_output
+
 colour_is_kept() {
     need script
     echo 'int broken = ;' >broken.c

@@ -224,6 +224,21 @@ static void the_ledger_can_move_by_less_than_its_length(void **state)
     destroy(heap);
 }
 
+static void a_heap_that_cannot_be_laid_out_holds_nothing(void **state)
+{
+    (void)state;
+    cuddev_heap *heap = NULL;
+    int failures = 0;
+    for (; heap == NULL; failures++) {
+        expect_nothing_held();
+        stand_in.launches_to_failure = failures + 1;
+        cuddev_heap_create_growable(&heap, STEP, 32 * STEP, 0);
+    }
+    assert_true(failures > 1);
+    stand_in.launches_to_failure = 0;
+    destroy(heap);
+}
+
 static void a_failure_at_any_step_loses_nothing(void **state)
 {
     (void)state;
@@ -321,6 +336,7 @@ int main(void)
         on_a_fresh_machine(a_reset_keeps_the_holes),
         on_a_fresh_machine(resizing_keeps_the_statistics),
         on_a_fresh_machine(the_ledger_can_move_by_less_than_its_length),
+        on_a_fresh_machine(a_heap_that_cannot_be_laid_out_holds_nothing),
         on_a_fresh_machine(a_failure_at_any_step_loses_nothing),
         on_a_fresh_machine(blocks_survive_growth_and_trimming),
     };

@@ -15,7 +15,8 @@ static cudaError_t launched(cudaStream_t stream)
 {
     (void)stream;
     stand_in.kernel_device = stand_in_bind_context();
-    return cudaSuccess;
+    const bool fails = stand_in.launches_to_failure != 0 && --stand_in.launches_to_failure == 0;
+    return fails ? cudaErrorLaunchFailure : cudaSuccess;
 }
 
 cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)

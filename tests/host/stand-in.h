@@ -22,7 +22,8 @@ extern struct stand_in {
     size_t granularity;
     size_t mapped_bytes, reserved_bytes;
     int memory_handles;
-    int steps_to_failure; /* this call of the driver's for addresses or memory fails; or 0 */
+    int steps_to_failure;    /* this call of the driver's for addresses or memory fails; or 0 */
+    int launches_to_failure; /* likewise for kernels */
 
     bool device_is_full;
     char *busy_byte; /* some stream is yet to write it, and does when the device is waited for */

@@ -18,6 +18,14 @@ scenario from fatbin -rdc=true lib.o -DFUNCTION -DTYPED
 scenario from cubin -rdc=false --header=hot.cuh -DHEADER
 scenario from fatbin -rdc=false lib.o -DTYPED
 
+a_device_link_object_gets_a_remark() {
+    nvcc "$arch" -dlink lib.o -o dlink.o
+    cuddev import -o libboth.a lib.o dlink.o 2>said.txt
+    says 'dlink.o is a device-link object'
+    expect_no_text 'lib.o is' said.txt
+}
+scenario a_device_link_object_gets_a_remark
+
 from_an_older_toolkit() {
     need_toolkit NVCC_OLDER
     compiler=$NVCC_OLDER from "$1" "$2" --header=hot.cuh -DHEADER "${@:3}"

@@ -91,6 +91,13 @@ without_the_package() {
 }
 check "so is the same mix of files without libcuddev-malloc" without_the_package
 
+two_programs() {
+    link_with libcuddev-malloc relinked main.o
+    link_with libcuddev plain main.o
+    finds 0 '' relinked plain
+}
+check "two programs are two processes, and may differ" two_programs
+
 recursion_hears_of_the_stack() {
     echo '__device__ __noinline__ int *chain(int n) { return n ? new int(*chain(n - 1)) : new int; }
         __global__ void make(int **p, int n) { *p = chain(n); } int main() {}' >chain.cu

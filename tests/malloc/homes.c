@@ -46,11 +46,7 @@ static cuddev_heap *launch(struct binary *binary)
 
 static bool set_limit(size_t bytes)
 {
-    if (!cuddev_override_can_resize())
-        return false;
-    model.devices[model.current].limit = bytes;
-    cuddev_override_resize();
-    return true;
+    return __wrap_cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes) == cudaSuccess;
 }
 
 /* The program and its library share a runtime. Any two functions will do to tell the runtimes. */
@@ -199,6 +195,30 @@ static void a_reset_reports_its_own_device_once(void **state)
     assert_string_equal(said, "");
 }
 
+static void a_crashed_device_is_reported_as_unreadable(void **state)
+{
+    (void)state;
+    launch(&program);
+    model.settings.reported = true;
+    model.devices[0].has_crashed = true;
+    cuddev_override_before_reset(0);
+    assert_non_null(strstr(said, "device 0: the heap cannot be read"));
+}
+
+static void other_limits_can_change_while_the_heap_is_in_use(void **state)
+{
+    (void)state;
+    launch(&program)->stats = (cuddev_heap_stats){.live_blocks = 1, .peak_bytes = 1};
+    assert_false(set_limit(64 * MIB));
+    assert_int_equal(__wrap_cudaDeviceSetLimit(cudaLimitStackSize, 4096), cudaSuccess);
+    model.settings.heap_bytes = 3 * MIB;
+    size_t bytes = 0;
+    assert_int_equal(__wrap_cudaDeviceGetLimit(&bytes, cudaLimitStackSize), cudaSuccess);
+    assert_int_equal(bytes, 4096);
+    assert_int_equal(__wrap_cudaDeviceGetLimit(&bytes, cudaLimitMallocHeapSize), cudaSuccess);
+    assert_int_equal(bytes, 3 * MIB);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -214,6 +234,8 @@ int main(void)
         TEST(no_room_is_said_once_and_can_be_mended),
         TEST(the_environment_overrules_the_limit),
         TEST(a_reset_reports_its_own_device_once),
+        TEST(a_crashed_device_is_reported_as_unreadable),
+        TEST(other_limits_can_change_while_the_heap_is_in_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,6 +15,32 @@ void model_reset(int device)
     model.devices[device] = (struct model_device){.limit = 8 << 20, .free_bytes = 1 << 30};
 }
 
+static size_t *limit_of(enum cudaLimit limit)
+{
+    struct model_device *device = &model.devices[model.current];
+    return limit == cudaLimitMallocHeapSize ? &device->limit : &device->stack_limit;
+}
+
+cudaError_t __real_cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
+{
+    if (value == NULL)
+        return cudaErrorInvalidValue;
+    *value = *limit_of(limit);
+    return cudaSuccess;
+}
+
+cudaError_t __real_cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
+{
+    *limit_of(limit) = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    *device = model.current;
+    return cudaSuccess;
+}
+
 uint64_t context_current_id(void)
 {
     return model.devices[model.current].context_id;
@@ -31,6 +57,8 @@ cuddev_status context_find(struct context *context)
 
 bool context_push(const struct context *context)
 {
+    if (model.devices[context->device].has_crashed)
+        return false;
     pushed_from = model.current;
     model.current = context->device;
     return true;

@@ -5,6 +5,8 @@
 #include "../../src/override/host/gpu.h"
 #include "../../src/override/host/settings.h"
 
+#include <cuda_runtime_api.h>
+
 enum { DEVICES = 2 };
 
 struct cuddev_heap {
@@ -17,7 +19,8 @@ struct cuddev_heap {
 
 struct model_device {
     uint64_t context_id; /* 0 until it has a context */
-    size_t limit, free_bytes;
+    size_t limit, stack_limit, free_bytes;
+    bool has_crashed;
 };
 
 extern struct model {
@@ -29,5 +32,11 @@ extern struct model {
 
 /* As cudaDeviceReset. */
 void model_reset(int device);
+
+/* What a program's call reaches under the linker's --wrap, and what that calls in turn. */
+cudaError_t __wrap_cudaDeviceGetLimit(size_t *value, enum cudaLimit limit);
+cudaError_t __wrap_cudaDeviceSetLimit(enum cudaLimit limit, size_t value);
+cudaError_t __real_cudaDeviceGetLimit(size_t *value, enum cudaLimit limit);
+cudaError_t __real_cudaDeviceSetLimit(enum cudaLimit limit, size_t value);
 
 #endif

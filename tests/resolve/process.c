@@ -380,12 +380,27 @@ static void ptx_needs_the_release_that_brought_it(void **state)
         assert_int_equal(cuda_for_ptx(history[index].isa), history[index].cuda);
 }
 
+#define HAS_DEFAULT_HEAP ".visible .global .align 8 .u64 " DEFAULT_HEAP_VARIABLE ";\n"
+
+static void two_builds_of_the_malloc_override_are_no_rivals(void **state)
+{
+    struct member *program = load(*state, "p", "ab", CALLS("k", "calloc") CALLS("l", "f"));
+    struct member *older = load(*state, "a", "", HAS_DEFAULT_HEAP DEFINES("calloc"));
+    struct member *newer = load(*state, "b", "", HAS_DEFAULT_HEAP DEFINES("calloc") DEFINES("g"));
+    add_module(*state, older, 75, DEFINES("f"));
+    add_module(*state, newer, 75, DEFINES("f") DEFINES("h"));
+    step(*state);
+    assert_int_equal(reach_of(*state, program, "k").spoiled.count, 0);
+    assert_int_equal(problem_of(*state, program, "l")->kind, PROBLEM_DEFINED_TWICE);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(what_starts_together_sees_itself),
+        TEST(two_builds_of_the_malloc_override_are_no_rivals),
         TEST(a_local_plugin_is_hidden_and_a_global_one_is_not),
         TEST(a_plugin_keeps_a_name_that_the_program_does_not_export),
         TEST(a_strong_definition_beats_a_weak_one_only_in_scope),
