@@ -15,6 +15,21 @@ with_host_linker() {
 check "separate steps link, with g++ and the shared runtime" with_host_linker
 cases ./separate "per-thread streams" "${launches[@]}" reset
 
+# starts_with LINKER: a program with a device link, and one without.
+starts_with() {
+    command -v "ld.$1" >/dev/null || skip "ld.$1 is not installed"
+    link_with libcuddev-malloc "by-$1" -Xcompiler=-fuse-ld="$1" idle.o
+    quietly "./by-$1"
+    link_with libcuddev-malloc "by-$1" -Xcompiler=-fuse-ld="$1" --no-device-link plain.o
+    quietly "./by-$1"
+}
+echo '__global__ void make(int **made) { *made = new int; } int main() {}' >idle.cu
+echo 'int main(void) { return 0; }' >plain.c
+{ compile idle.cu && cc -c plain.c; } >&2
+for linker in gold lld mold; do
+    check "programs from $linker start" starts_with $linker
+done
+
 with_lto() {
     [ "$CUDA_LINKS_LTO" = yes ] || skip "this toolkit cannot link with -dlto"
     with_flags "--cflags --libs libcuddev-malloc" nvcc "$arch" -std=c++17 -dlto program.cu whole.o -ldl \

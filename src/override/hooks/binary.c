@@ -4,11 +4,16 @@
 
 #include <cuddev/heap.h>
 
+/*
+ * These two are hidden where they are defined, so no other binary supplies them. They must not be
+ * hidden here: gold gives a hidden symbol that is absent the binary's own address, and not NULL.
+ */
+
 /* NULL in a binary that has no device link. */
-__attribute__((weak)) HIDDEN const void *cuddev_override_symbol(void);
+__attribute__((weak)) const void *cuddev_override_symbol(void);
 
 /* NULL unless this very binary is linked with libcuddev-dynamic. */
-__attribute__((weak)) HIDDEN extern const struct cuddev_runtime cuddev_hook_runtime;
+__attribute__((weak)) extern const struct cuddev_runtime cuddev_hook_runtime;
 #pragma weak cuddev_dynamic_serve_heap
 
 static bool start(bool make_context)
