@@ -1,5 +1,5 @@
 # cuddev.m4 - Autoconf macros for libraries of relocatable CUDA device code.
-# serial 2
+# serial 3
 #
 # Part of the libcuddev build kit. Copyright (c) 2026 The libcuddev authors. MIT licence.
 
@@ -35,7 +35,19 @@ AC_SUBST([CUDDEV_RPATH], [$enable_rpath])
 AC_SUBST([CUDDEV_SUBDIR], [m4_default([$1], [$PACKAGE_TARNAME])])
 [cuddev_aux=${ac_aux_dir#"$srcdir"/}]
 AC_SUBST([CUDDEV_AUX], ['$(top_srcdir)'/${cuddev_aux%/}])
+AC_CONFIG_COMMANDS_PRE([_CUDDEV_KEEP_OPTION_FILES])dnl
 ])
+
+# _CUDDEV_KEEP_OPTION_FILES
+# A package may give "-Xlinker @FILE.options", which the compiler expands. Libtool would hand that
+# file to ld, which cannot read it, but leaves a plain "@FILE.options" alone.
+AC_DEFUN([_CUDDEV_KEEP_OPTION_FILES],
+[for cuddev_name in $ac_subst_vars; do
+    AS_CASE([$cuddev_name], [LIBS | *_LIBS],
+        [AS_VAR_COPY([cuddev_libs], [$cuddev_name])
+         cuddev_libs=$(printf '%s\n' "$cuddev_libs" | sed 's/-Xlinker \(@[[^ ]]*\.options\)/\1/g')
+         AS_VAR_COPY([$cuddev_name], [cuddev_libs])])
+done])
 
 # CUDDEV_SHARE_STATE
 # After CUDDEV_INIT. Lets a program share the device variables of this package's shared libraries

@@ -28,6 +28,23 @@ beta() {
 }
 check "beta installs, with the kit that aclocal finds" beta
 
+# Libtool garbles these flags, unless the kit steps in.
+with_libcuddev_malloc() {
+    cuddev init gamma
+    echo '__global__ void make(int **made) { *made = new int; }' >>gamma/src/host.cu
+    sed -i '/^LT_INIT/a PKG_CHECK_MODULES([DEPS], [libcuddev-malloc])' gamma/configure.ac
+    # shellcheck disable=SC2016 # make's variables
+    sed -i 's/^AM_CPPFLAGS.*/&\nAM_NVCCFLAGS = $(DEPS_CFLAGS)/; s/$(CUDA_LIBS)/$(DEPS_LIBS) &/' gamma/Makefile.am
+    regenerate gamma
+    configure_in gamma
+    without_complaint "$MAKE" -C gamma -j2 check
+    nm gamma/.libs/libgamma.so >symbols.txt
+    expect_text ' __wrap_cudaLaunchKernel$' symbols.txt
+    cuddev doctor gamma/.libs/libgamma.so >said.txt 2>&1
+    expect_no_text '^(error|warning)' said.txt
+}
+check "a library and a program of the kit link with libcuddev-malloc" with_libcuddev_malloc
+
 # link_beta "PKG-CONFIG ARGUMENTS" COMMAND...
 link_beta() {
     need_installed beta
