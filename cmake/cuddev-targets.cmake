@@ -3,11 +3,13 @@
 # _cuddev_add_archive(TARGET FILE DEPENDENCY)
 function(_cuddev_add_archive target file dependency)
     add_library(${target} STATIC IMPORTED)
-    # The language and the last property make CMake device-link whatever links this.
+    # The language and the last property make CMake device-link whatever links this. That step gets
+    # the target's link options too, and the host's -flto, which pybind11 adds, would spoil it.
     set_target_properties(${target} PROPERTIES
         IMPORTED_LOCATION "${file}"
         INTERFACE_LINK_LIBRARIES ${dependency}
         INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CUDA>:-rdc=true>"
+        INTERFACE_LINK_OPTIONS "$<DEVICE_LINK:-Xcompiler=-fno-lto>"
         IMPORTED_LINK_INTERFACE_LANGUAGES CUDA
         CUDA_SEPARABLE_COMPILATION ON)
 endfunction()
@@ -16,7 +18,7 @@ function(_cuddev_add_malloc archive devicelibdir)
     _cuddev_add_archive(cuddev::malloc "${archive}" cuddev::cuddev)
     set_property(TARGET cuddev::malloc APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
         "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-include$<COMMA>cuddev/override.h>")
-    set_property(TARGET cuddev::malloc PROPERTY INTERFACE_LINK_OPTIONS
+    set_property(TARGET cuddev::malloc APPEND PROPERTY INTERFACE_LINK_OPTIONS
         "$<HOST_LINK:@${devicelibdir}/malloc.options>")
 endfunction()
 
@@ -38,7 +40,7 @@ function(_cuddev_add_dynamic libdir devicelibdir includedir)
     # Otherwise a program copies a library's host variables, which one with -Bsymbolic never sees.
     set_property(TARGET cuddev::dynamic APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
         "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fPIC>")
-    set_property(TARGET cuddev::dynamic PROPERTY INTERFACE_LINK_OPTIONS
+    set_property(TARGET cuddev::dynamic APPEND PROPERTY INTERFACE_LINK_OPTIONS
         "$<DEVICE_LINK:-I${includedir}>"
         "$<DEVICE_LINK:--options-file=${devicelibdir}/nvcc.options>"
         "$<HOST_LINK:@${devicelibdir}/linker.options>")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The CMake targets, through every kind of library. No target here sets a CUDA property.
+# The CMake targets, through every kind of library. No target needs a CUDA property.
 # shellcheck source=tests/consumers/support.sh
 . "$SOURCE_DIR/tests/consumers/support.sh"
 
@@ -86,3 +86,39 @@ for program in c-through-static c++-through-object c-through-shared three-binari
     call-into-private libraries/launch; do
     check "$program: runs" runs "build/$program"
 done
+
+# A project with CUDA properties and link options of its own, which then takes the drop-in malloc.
+existing_project() {
+    echo '__global__ void make(int **made) { *made = new int; }
+        extern "C" void launch() { make<<<1, 1>>>(nullptr); }' >make.cu
+    echo 'void launch(void); int main(int count, char **words) { if (count > 1) launch(); }' >caller.c
+    write_project existing 'C CUDA' <<'END'
+find_package(cuddev REQUIRED)
+add_library(resolved STATIC ../make.cu)
+set_target_properties(resolved PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)
+target_link_libraries(resolved PRIVATE cuddev::malloc)
+add_executable(caller ../caller.c)
+target_link_libraries(caller resolved)
+
+add_library(host-lto INTERFACE)
+target_link_options(host-lto INTERFACE -flto)
+add_library(extension MODULE ../make.cu)
+target_link_libraries(extension PRIVATE host-lto cuddev::malloc)
+END
+    configure existing existing/build
+    cmake --build existing/build --target "$1"
+}
+
+own_device_link() {
+    existing_project caller
+    existing/build/caller
+}
+check "a static library that asks for its own device link leaves it to its program" own_device_link
+
+host_lto() {
+    existing_project extension
+    readelf -SW existing/build/CMakeFiles/extension.dir/cmake_device_link.o >sections.txt
+    expect_text nv_fatbin sections.txt
+    expect_no_text 'gnu\.lto' sections.txt
+}
+check "the host's -flto, as pybind11 gives it, does not spoil the device link" host_lto

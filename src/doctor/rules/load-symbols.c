@@ -50,7 +50,8 @@ static void report_host_lto(struct load_case *examined, const struct load_fault 
     append(finding->notes,
            "nvcc defines that symbol in assembly, which host LTO parts from its use");
     advise(examined->doctor, finding,
-           "compile its CUDA sources with -Xcompiler=-fno-lto, and link it again");
+           "give -Xcompiler=-fno-lto to the compiles of its CUDA sources and to any device link, "
+           "and link it again");
     if (examined->link != NULL)
         fix_setting(examined->link, finding, fault->user->path, SETTING_COMPILE_FLAG,
                     "-Xcompiler=-fno-lto");
