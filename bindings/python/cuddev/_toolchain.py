@@ -117,6 +117,9 @@ def get_link_flags(
     """The flags with which nvcc links a user of the packages. It calls check_toolchain first."""
     names = _each(packages)
     flags = [flag for name in names for flag in recorded_flags(name, "libs")]
+    # nvlink refuses device code after this library, so only the last mention stays.
+    while flags.count("-lcudadevrt") > 1:
+        flags.remove("-lcudadevrt")
     # The host library is linked by the host's linker alone.
     if names != ["libcuddev-host"]:
         check_toolchain(nvcc)

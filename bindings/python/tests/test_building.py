@@ -35,15 +35,19 @@ def test_flags_relink_malloc(nvcc: str) -> None:
     run("./app")
 
 
-def test_several_packages_link_together(nvcc: str) -> None:
-    names = ["libcuddev-malloc", "libcuddev-launch", "libcuddev-dynamic"]
+@pytest.mark.parametrize(
+    ("second", "its_symbol"),
+    [("libcuddev-launch", "cuddev_launch_sort"), ("libcuddev-dynamic", "cuddev_hook_runtime")],
+)
+def test_several_packages_link_together(nvcc: str, second: str, its_symbol: str) -> None:
+    names = ["libcuddev-malloc", second]
     printed = subprocess.check_output(["cuddev-config", "--cflags", *names, "--libs"], text=True)
     assert shlex.split(printed) == from_the_package(" ".join(names))
     Path("app.cu").write_text("__global__ void k(void **p) { *p = calloc(1, 8); } int main() {}")
     run(nvcc, "app.cu", *shlex.split(printed), "-o", "app")
     symbols = subprocess.check_output(["nm", "app"], text=True)
     assert "cuddev_override_attach" in symbols
-    assert "__wrap___cudaRegisterFatBinary" in symbols
+    assert its_symbol in symbols
 
 
 def test_pkg_config_links_a_program(nvcc: str, monkeypatch: pytest.MonkeyPatch) -> None:
