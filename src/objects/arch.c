@@ -50,7 +50,8 @@ static bool share_a_family(struct arch a, struct arch b)
     return a.number / 10 == b.number / 10;
 }
 
-/* This is what nvlink does. tests/doctor/architectures.sh asks it about every pair. */
+/* This is what nvlink does up to CUDA 13.0. tests/doctor/architectures.sh asks it about every pair.
+ */
 bool arch_serves(enum code_kind kind, struct arch code, struct arch target)
 {
     if (kind == CODE_UNKNOWN || code.number > target.number)
@@ -62,4 +63,15 @@ bool arch_serves(enum code_kind kind, struct arch code, struct arch target)
     if (kind == CODE_MACHINE || code.suffix == 'f')
         return share_a_family(code, target);
     return true;
+}
+
+bool arch_serves_in(unsigned cuda, enum code_kind kind, struct arch code, struct arch target)
+{
+    const bool insists_on_suffix = cuda >= 131;
+    if (insists_on_suffix && code.suffix == 'a' && target.suffix != 'a')
+        return false;
+    const bool ampere_is_one_family = cuda >= 132;
+    if (ampere_is_one_family && kind == CODE_MACHINE && code.number / 10 == 8)
+        return target.number / 10 == 8 && code.number <= target.number;
+    return arch_serves(kind, code, target);
 }

@@ -24,4 +24,7 @@ struct arch_name arch_name(enum code_kind kind, struct arch arch);
 bool arch_equal(struct arch a, struct arch b);
 bool arch_serves(enum code_kind kind, struct arch code, struct arch target);
 
+/* The same for the nvlink of one release, such as 132. Later ones differ in a few pairs. */
+bool arch_serves_in(unsigned cuda, enum code_kind kind, struct arch code, struct arch target);
+
 #endif

@@ -245,6 +245,10 @@ struct image *module_best_image(const struct module *module);
 /* The image that a link for the target would use, or NULL. */
 struct image *module_image_in_link(const struct module *module, struct arch target, bool lto);
 
+/* The same for the nvlink of one release, as in arch_serves_in. */
+struct image *module_image_in_link_by(unsigned cuda, const struct module *module,
+                                      struct arch target, bool lto);
+
 /* The same for a link that is free to choose among a GPU's targets, such as sm_90 and sm_90a. */
 struct image *module_image_for(const struct module *module, struct arch gpu, bool lto);
 

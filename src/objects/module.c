@@ -134,10 +134,16 @@ struct image *module_image_for(const struct module *module, struct arch gpu, boo
 
 struct image *module_image_in_link(const struct module *module, struct arch target, bool lto)
 {
+    return module_image_in_link_by(0, module, target, lto);
+}
+
+struct image *module_image_in_link_by(unsigned cuda, const struct module *module,
+                                      struct arch target, bool lto)
+{
     struct image *best = NULL;
     FOR_EACH (struct image, image, module->images)
-        if (arch_serves(image->kind, image->arch, target) && (lto || image->kind != CODE_LTO) &&
-            is_better(image, best))
+        if (arch_serves_in(cuda, image->kind, image->arch, target) &&
+            (lto || image->kind != CODE_LTO) && is_better(image, best))
             best = image;
     return best;
 }

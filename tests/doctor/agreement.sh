@@ -12,6 +12,16 @@ library_lacks_the_architecture() {
 }
 scenario library_lacks_the_architecture
 
+newer_linker_insists_on_the_suffix() {
+    need_toolkit NVCC_NEWER
+    "$NVCC_NEWER" -arch=sm_100 -dc app.cu
+    "$NVCC_NEWER" -gencode arch=compute_100a,code=sm_100a -dc lib.cu
+    diagnoses architecture-mismatch "$NVCC_NEWER" -arch=sm_100 app.o lib.o -o program
+    says 'link is for sm_100, but lib.o has only sm_100a'
+    is_healthy "$NVCC_NEWER" -arch=sm_100a app.o lib.o -o program
+}
+scenario newer_linker_insists_on_the_suffix
+
 link_names_no_architecture() {
     mends architecture-mismatch nvcc "$@"
     says 'uses its default'

@@ -3,8 +3,6 @@
 # shellcheck source=tests/support/tap.sh
 . "$SOURCE_DIR/tests/support/tap.sh"
 
-PATH=$(dirname "${TEST_NVCC##* }"):$PATH
-
 # A pair is served if the code's kernel is in the link's output.
 prepare() {
     local version name
@@ -43,7 +41,9 @@ check "nvlink answers for every pair" prepare
 readers_agree() {
     with_flags "--cflags libelf" cc -std=c11 -D_GNU_SOURCE "$SOURCE_DIR/tests/doctor/serves.c" \
         "$SOURCE_DIR/src/objects/arch.c" -o serves
-    cut -d ' ' -f 1,2 nvlink.txt | ./serves | diff nvlink.txt -
+    local release
+    release=$(nvlink --version | sed -n 's/.*release \([0-9]*\)\.\([0-9]\).*/\1\2/p')
+    cut -d ' ' -f 1,2 nvlink.txt | ./serves "$release" | diff nvlink.txt -
 }
 check "the readers agree" readers_agree
 
@@ -80,6 +80,8 @@ foreach(line IN LISTS lines)
     endif()
 endforeach()
 END
-    cmake "-DSOURCE_DIR=$SOURCE_DIR" -P ask.cmake 2>&1 | diff nvlink.txt -
+    # The package has the table of CUDA 13.0.
+    cut -d ' ' -f 1,2 nvlink.txt | ./serves >table.txt
+    cmake "-DSOURCE_DIR=$SOURCE_DIR" -P ask.cmake 2>&1 | diff table.txt -
 }
 check "the CMake package agrees" cmake_agrees

@@ -3,7 +3,7 @@
 static void add_member(struct device_link *device, struct module *module)
 {
     struct doctor *doctor = device->link->doctor;
-    struct image *image = module_image_in_link(module, device->target, device->link->command->lto);
+    struct image *image = link_image_of(device->link, module, device->target);
     const struct link_member *member = keep_copy(
         doctor, &(struct link_member){module, image, code_of(doctor, image)}, sizeof *member);
     append(device->members, member);

@@ -43,6 +43,12 @@ struct binary *link_toolkit_library(const struct link *link, const char *name)
     return path == NULL ? NULL : load(link->doctor, path, false);
 }
 
+struct image *link_image_of(const struct link *link, const struct module *module,
+                            struct arch target)
+{
+    return module_image_in_link_by(link->toolkit.version, module, target, link->command->lto);
+}
+
 const struct input *link_input_of(const struct link *link, const struct unit *unit)
 {
     return g_hash_table_lookup(link->input_of, unit->binary);

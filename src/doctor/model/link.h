@@ -50,6 +50,10 @@ bool link_is_settled(const struct link *link);
 /* The file that the toolkit has under this name, or NULL. */
 struct binary *link_toolkit_library(const struct link *link, const char *name);
 
+/* The image that this link's nvlink takes from the module, or NULL. */
+struct image *link_image_of(const struct link *link, const struct module *module,
+                            struct arch target);
+
 /* NULL for a file that is not on the command line. */
 const struct input *link_input_of(const struct link *link, const struct unit *unit);
 

@@ -40,7 +40,7 @@ static bool is_served(const struct link *link, const struct module *module, stru
 {
     const bool lto = link->command->tool != TOOL_NVCC || link->command->lto;
     if (module->state == MODULE_RELOCATABLE)
-        return module_image_in_link(module, target, lto) != NULL;
+        return module_image_in_link_by(link->toolkit.version, module, target, lto) != NULL;
     /* This code goes to the driver, which unlike nvlink takes any earlier minor version. */
     FOR_EACH (const struct image, image, module->images)
         if (image->arch.number / 10 == target.number / 10 && image->arch.number <= target.number &&

@@ -186,8 +186,7 @@ void report_not_device_linked(struct link *link, const char *need, struct unit *
 
 static bool is_lto_only(const struct device_link *device, const struct module *module)
 {
-    const struct image *image =
-        module_image_in_link(module, device->target, device->link->command->lto);
+    const struct image *image = link_image_of(device->link, module, device->target);
     return image != NULL && image->kind == CODE_LTO;
 }
 
