@@ -114,7 +114,8 @@ cuddev_SOURCES += \
 	src/doctor/rules/load-symbols.c src/doctor/rules/load-versions.c src/doctor/rules/load.h \
 	src/doctor/rules/misplaced-flags.c src/doctor/rules/not-cuda.c \
 	src/doctor/rules/objects-as-sources.c src/doctor/rules/output.c src/doctor/rules/process.c \
-	src/doctor/rules/registration.c src/doctor/rules/rules.h src/doctor/rules/runtimes.c \
+	src/doctor/rules/registration.c src/doctor/rules/rules.h src/doctor/rules/runtime-order.c \
+	src/doctor/rules/runtimes.c \
 	src/doctor/rules/undefined.c src/doctor/rules/unknown-target.c src/doctor/rules/unread.c
 cuddev_SOURCES += \
 	src/import/fatbin.c src/import/generate.c src/import/generate.h src/import/import.c \

@@ -206,6 +206,8 @@ static void propose_causes(struct link *link)
     explain_links(link);
     if (!link_is_settled(link))
         rule_bitcode_objects(link);
+    if (!link_is_settled(link) && command->failed_stage == STAGE_DEVICE_LINK)
+        rule_runtime_order(link);
     /* The linkers pass over an empty object, so it is the cause only if nothing else is. */
     if (has_empty_input(link))
         rule_unread(link, link_is_settled(link) ? SEVERITY_WARNING : SEVERITY_ERROR);

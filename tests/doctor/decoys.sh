@@ -85,6 +85,7 @@ decoy 'definition-not-exported, linkage-mismatch or signature-mismatch' in_devic
 decoy 'definition-not-relocatable or extern-variable-not-relocatable' in_device_link app.o lib.o whole.o left.o
 decoy 'definition-host-only or input-not-device-linked' in_device_link app.o lib.o -Xlinker libtwin.a
 decoy 'device-code-in-shared-library or input-suffix' in_device_link app.o lib.o -L. -lown -Xlinker libown.so.1
+decoy 'link-order of cudadevrt' in_device_link app.o -L. -lcudadevrt -ltriple
 decoy thin-archive in_device_link app.o libthin.a
 decoy 'multiple-definition, declaration-mismatch, constant-memory-limit, shared-memory-limit or stack-size-unknown' \
     in_device_link app.o lib.o left.o right.o

@@ -17,6 +17,16 @@ scenario hidden_from_nvlink -L. -l:libtriple.a
 scenario hidden_from_nvlink -Xlinker -L. -ltriple
 scenario hidden_from_nvlink
 
+after_cudadevrt() {
+    echo '__global__ void fill(int *value) { *value = 1; }' >fill.cu
+    dc fill.cu
+    ar rcs libfill.a fill.o
+    mends link-order nvcc "$arch" app.o -L. -ltriple -lcudadevrt -lfill -o app
+    says 'libfill.a has device code, and comes after -lcudadevrt'
+    is_proved
+}
+scenario after_cudadevrt
+
 left_out_of_the_device_link() {
     mends input-not-device-linked nvcc "$arch" -dlink app.o -o dlink.o
     g++ app.o dlink.o libtriple.a "${runtime[@]}" -o app

@@ -94,11 +94,30 @@ static void check_unit(struct link *link, const struct unit *relinked, struct un
     }
 }
 
+/* Both names are local, so a stripped binary tells nothing. */
+static void check_hooks(struct link *link, struct unit *unit)
+{
+    const struct host_symbol *handle = unit_find_symbol(unit, "cuddev_override_symbol");
+    if (handle == NULL || !handle->defined || has_malloc_override(unit))
+        return;
+    struct finding *finding =
+        report(link->doctor, SEVERITY_ERROR, "malloc-without-hooks", unit->name,
+               "%s has the device code of libcuddev-malloc but not its hooks, so malloc and new "
+               "give NULL in its kernels",
+               unit->name);
+    if (finding == NULL)
+        return;
+    name_file(finding, unit->binary->path);
+    advise(link->doctor, finding,
+           "link it with all of `pkg-config --libs libcuddev-malloc`, and not only the -L and -l");
+}
+
 void rule_mixed_allocators(struct link *link, const GPtrArray *units)
 {
     struct unit *relinked = NULL;
     bool served_at_run_time = false;
     FOR_EACH (struct unit, unit, units) {
+        check_hooks(link, unit);
         if (!has_malloc_override(unit))
             continue;
         if (relinked == NULL)

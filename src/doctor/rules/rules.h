@@ -15,6 +15,7 @@ void rule_unreadable_to_nvlink(struct link *link);
 void rule_conflicts(const struct device_link *device);
 void rule_undefined(const struct device_link *device);
 void rule_limits(const struct device_link *device);
+void rule_runtime_order(struct link *link);
 void rule_host_lto(struct link *link);
 void rule_host_objects(struct link *link, const struct host_link *host);
 void rule_registration(struct link *link, const struct host_link *host);
