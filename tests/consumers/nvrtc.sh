@@ -14,6 +14,8 @@ link_kernel() {
 }
 
 links() {
+    # The system's may be older than the archive.
+    [[ -z $CUDA_LDFLAGS || -e ${CUDA_LDFLAGS#-L}/libnvJitLink.so ]] || skip "$no_tools"
     echo '#include <nvJitLink.h>
 #include <nvrtc.h>
 int main(void) { return 0; }' >probe.c

@@ -6,7 +6,7 @@
 . "$SOURCE_DIR/tests/support/launching.sh"
 
 unset -f nvcc
-PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+PATH=$TESTED_BINDIR:$PATH
 export NVCC_PREPEND_FLAGS="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets $quick_dialect"
 gpu=$(gpu_arch)
 

@@ -4,7 +4,7 @@
 . "$SOURCE_DIR/tests/support/tap.sh"
 
 unset -f nvcc
-PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+PATH=$TESTED_BINDIR:$PATH
 export NVCC_PREPEND_FLAGS="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets $quick_dialect"
 export LIBRARY_PATH=${CUDA_LDFLAGS#-L}
 

@@ -64,7 +64,7 @@ as_another_user() {
     cp "$(command -v cuddev)" .
     chmod a+rx "$scratch"
     chmod -R a+rwX .
-    "${as_nobody[@]}" nvcc --version || skip "that user cannot run nvcc"
+    "${as_nobody[@]}" "$(command -v nvcc)" --version || skip "that user cannot run nvcc"
     refuses '^  proved: ' "${as_nobody[@]}" ./cuddev doctor -- sh -c "nvcc $arch app.o -o program; exit"
 }
 scenario as_another_user

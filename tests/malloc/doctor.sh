@@ -4,7 +4,7 @@
 . "$SOURCE_DIR/tests/support/malloc.sh"
 # shellcheck source=tests/support/findings.sh
 . "$SOURCE_DIR/tests/support/findings.sh"
-PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+PATH=$TESTED_BINDIR:$PATH
 export LD_LIBRARY_PATH=$library_path
 plain=(nvcc "$arch" "$quick_dialect" -Xcompiler=-fPIC)
 

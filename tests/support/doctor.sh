@@ -9,7 +9,7 @@
 
 # Printed fixes name plain nvcc and cuddev, and the doctor must be given real programs.
 unset -f nvcc cc cxx
-PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+PATH=$TESTED_BINDIR:$PATH
 plain_flags="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets"
 export NVCC_PREPEND_FLAGS="$plain_flags $quick_dialect"
 unset MAKEFLAGS

@@ -7,7 +7,7 @@
 cp "$SOURCE_DIR"/tests/dynamic/sources/* .
 export CUDDEV_CACHE_DIR=$scratch/cache
 unset CUDDEV_CACHE_SIZE CUDDEV_TRACE
-PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+PATH=$TESTED_BINDIR:$PATH
 
 gpu=$(gpu_arch)
 arch=-arch=sm_${gpu:-90}

@@ -8,7 +8,7 @@
 
 unset -f nvcc cc cxx
 unset MAKEFLAGS LIBRARY_PATH
-PATH=$TESTED_BINDIR:$(dirname "${TEST_NVCC##* }"):$PATH
+PATH=$TESTED_BINDIR:$PATH
 export NVCC_PREPEND_FLAGS="$CUDA_HOST_COMPILER -Wno-deprecated-gpu-targets $quick_dialect"
 # shellcheck disable=SC2034 # for the scripts that source this
 toolkit=${CUDA_LDFLAGS#-L}

@@ -4,7 +4,7 @@
 # shellcheck source=tests/support/link.sh
 . "$SOURCE_DIR/tests/support/link.sh"
 cp "$SOURCE_DIR"/tests/kit/sources/* .
-unset MAKEFLAGS
+unset MAKEFLAGS DISTCHECK_CONFIGURE_FLAGS
 
 cuddev() {
     [ -x "$TESTED_BINDIR/cuddev" ] || skip "the cuddev command is not installed"

@@ -4,6 +4,8 @@
 
 unset LD_LIBRARY_PATH
 export LC_ALL=C
+# The command, Meson and printed fixes find their tools here, and must get the configured toolkit's.
+PATH=$(dirname "${TEST_NVCC##* }"):$PATH
 export PKG_CONFIG_PATH=$TESTED_LIBDIR/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 scratch=$(mktemp -d)
 cd "$scratch" || exit 1
