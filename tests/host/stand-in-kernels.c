@@ -15,8 +15,10 @@ static cudaError_t launched(cudaStream_t stream)
 {
     (void)stream;
     stand_in.kernel_device = stand_in_bind_context();
-    const bool fails = stand_in.launches_to_failure != 0 && --stand_in.launches_to_failure == 0;
-    return fails ? cudaErrorLaunchFailure : cudaSuccess;
+    if (stand_in.launches_to_failure == 0)
+        return cudaSuccess;
+    stand_in.launches_to_failure--;
+    return stand_in.launches_to_failure == 0 ? cudaErrorLaunchFailure : cudaSuccess;
 }
 
 cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
