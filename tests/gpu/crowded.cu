@@ -113,14 +113,15 @@ void expect_no_refusal(const test_heap &heap, size_t heap_bytes, size_mix mix)
 void no_call_is_refused_below_three_quarters()
 {
     for (const size_t bytes : {32 * mebibyte, 48 * mebibyte, 128 * mebibyte, 512 * mebibyte})
-        for (const size_mix mix : {size_mix{256, 10}, {1024, 4}, {512, 50}, {4096, 20}})
+        for (const size_mix mix :
+             {size_mix{256, 10}, size_mix{1024, 4}, size_mix{512, 50}, size_mix{4096, 20}})
             expect_no_refusal(test_heap(bytes), bytes, mix);
 }
 
 void nor_in_a_heap_far_below_its_maximum()
 {
     for (const size_t bytes : {32 * mebibyte, 128 * mebibyte})
-        for (const size_mix mix : {size_mix{256, 10}, {4096, 20}})
+        for (const size_mix mix : {size_mix{256, 10}, size_mix{4096, 20}})
             expect_no_refusal(test_heap(bytes, growth{65536 * mebibyte, 0}), bytes, mix);
 }
 
