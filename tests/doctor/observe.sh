@@ -64,7 +64,8 @@ as_another_user() {
     cp "$(command -v cuddev)" .
     chmod a+rx "$scratch"
     chmod -R a+rwX .
-    "${as_nobody[@]}" "$(command -v nvcc)" --version || skip "that user cannot run nvcc"
+    # Through a shell, because setpriv itself can still reach what only root can.
+    "${as_nobody[@]}" sh -c "'$(command -v nvcc)' --version" || skip "that user cannot run nvcc"
     refuses '^  proved: ' "${as_nobody[@]}" ./cuddev doctor -- sh -c "nvcc $arch app.o -o program; exit"
 }
 scenario as_another_user
