@@ -62,6 +62,7 @@ DEVICE_INLINE uint32_t serving_shards(const cuddev_heap *heap, struct vacancy ro
 
 DEVICE_INLINE uint32_t free_pages_in_share(const cuddev_heap *heap, struct vacancy room)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): at least one shard serves
     return room.free_pages >> highest_bit(min32(serving_shards(heap, room), BUSY_SHARDS));
 }
 

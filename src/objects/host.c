@@ -75,11 +75,12 @@ static void mark_device_links(struct unit *unit, struct span wrappers,
         if (span_u32(wrappers, offset + 4) != WRAPPER_DEVICE_LINKED)
             continue;
         const uint64_t address = span_number(wrappers, offset + 8, 8);
-        FOR_EACH (struct module, module, unit->modules)
+        FOR_EACH (struct module, module, unit->modules) {
+            const uint64_t place = (uintptr_t)module->fatbin.data - (uintptr_t)finished->bytes.data;
             if (module->state != MODULE_RELOCATABLE &&
-                (address == 0 || address - finished->header.sh_addr ==
-                                     (uint64_t)(module->fatbin.data - finished->bytes.data)))
+                (address == 0 || address - finished->header.sh_addr == place))
                 module->state = MODULE_DEVICE_LINKED;
+        }
     }
 }
 
