@@ -17,7 +17,7 @@ malloc_hook_objects = $(call hook_objects_of,$(shared_hook_sources) src/hooks/wi
 
 noinst_LTLIBRARIES += src/hooks/libadopt.la
 src_hooks_libadopt_la_SOURCES = $(shared_hook_sources) src/hooks/adopt.c src/hooks/adopt.h \
-	src/hooks/imports.c src/hooks/imports.h
+	src/base/imports.c src/base/imports.h
 src_hooks_libadopt_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) -DHOOKS_FOR_ADOPTED
 libcuddev_la_LIBADD += src/hooks/libadopt.la
 libcuddev_la_DEPENDENCIES += src/hooks/libadopt.la

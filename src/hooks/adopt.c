@@ -4,7 +4,7 @@
 #endif
 #include "adopt.h"
 
-#include "imports.h"
+#include "../base/imports.h"
 
 #include <dlfcn.h>
 #include <string.h>

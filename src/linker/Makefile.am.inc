@@ -14,7 +14,8 @@ linker_sources = \
 	src/linker/abi.h src/linker/answers.c src/linker/answers.h src/linker/compose.c \
 	src/linker/compose.h src/linker/constants.c src/linker/constants.h src/linker/contexts.c \
 	src/linker/contexts.h src/linker/default-heap.c src/linker/default-heap.h \
-	src/linker/driver-calls.h src/linker/driver-link.c src/linker/driver-link.h \
+	src/linker/driver-calls.h src/linker/driver-hooks.c src/linker/driver-hooks.h \
+	src/linker/driver-link.c src/linker/driver-link.h \
 	src/linker/driver.c src/linker/driver.h src/linker/expected.c \
 	src/linker/expected.h src/linker/images.c src/linker/images.h src/linker/jitlink.c \
 	src/linker/jitlink.h src/linker/kernels.c src/linker/kernels.h src/linker/load.c src/linker/load.h \
@@ -23,7 +24,7 @@ linker_sources = \
 	src/linker/registry.c src/linker/registry.h src/linker/report.c src/linker/report.h \
 	src/linker/serve.c src/linker/serve.h src/linker/state.h src/linker/stored.c \
 	src/linker/stored.h src/linker/use.c
-libcuddev_dynamic_la_SOURCES = $(linker_sources)
+libcuddev_dynamic_la_SOURCES = $(linker_sources) src/base/imports.c src/base/imports.h
 libcuddev_dynamic_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(READERS_CFLAGS)
 libcuddev_dynamic_la_LIBADD = src/libreaders.la -ldl -lpthread
 # A process has one registry, so the library is never static, and stays when its users are closed.

@@ -65,6 +65,7 @@ struct cuddev_call {
     cudaGraphNode_t node; /* which is changed, in a graph or in an executable one */
     const enum cudaFuncCache *cache_preference; /* that is being set */
     const int *device; /* whose primary context is meant, if the call does not mean the thread's */
+    const void *context; /* the same for any of the driver's; a launch means that of its stream */
 
     /* For the runtime, in place of `host`: NULL if it is refused, and `host` if it is not ours. */
     const void *proxy;

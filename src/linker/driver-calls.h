@@ -32,6 +32,7 @@
     FUNCTION(cuStreamCreate, (CUstream *, unsigned))                                               \
     FUNCTION(cuStreamSynchronize, (CUstream))                                                      \
     FUNCTION(cuStreamDestroy_v2, (CUstream))                                                       \
+    FUNCTION(cuStreamGetCtx, (CUstream, CUcontext *))                                              \
     FUNCTION(cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *))                             \
     FUNCTION(cuStreamGetCaptureInfo_v2,                                                            \
              (CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, void *, size_t *))       \

@@ -2,20 +2,16 @@
  * At its first link the driver opens a library, while it holds a lock of its own. If a constructor
  * is running in another thread, that has the loader's lock, and should it launch a kernel it will
  * want the driver's: each would wait for the other. So the first link is an empty one that takes
- * the loader's lock first. No function does just that, but dlsym holds it while it resolves an
- * indirect function.
+ * the loader's lock first.
  */
 #include "driver-link.h"
 
 #include "driver-calls.h"
-
-#include <dlfcn.h>
+#include "loader.h"
 
 enum { LOG_BYTES = 4000 };
 
 static atomic_bool has_linker;
-/* The compiler has been told that dlsym never calls back. */
-static _Thread_local volatile bool wants_linker;
 
 static void link_nothing(void)
 {
@@ -23,22 +19,13 @@ static void link_nothing(void)
     CUlinkState state = NULL;
     void *image = NULL;
     size_t size = 0;
-    if (CALL(cuLinkCreate_v2, 0, NULL, NULL, &state) != CUDA_SUCCESS)
+    if (has_linker || CALL(cuLinkCreate_v2, 0, NULL, NULL, &state) != CUDA_SUCCESS)
         return;
     if (CALL(cuLinkAddData_v2, state, CU_JIT_INPUT_PTX, ptx, sizeof ptx, "", 0, NULL, NULL) ==
         CUDA_SUCCESS)
         CALL(cuLinkComplete, state, &image, &size);
     CALL(cuLinkDestroy, state);
 }
-
-__attribute__((used)) static void (*resolve_with_loaders_lock(void))(void)
-{
-    if (wants_linker && !has_linker)
-        link_nothing();
-    return link_nothing;
-}
-
-void cuddev_dynamic_with_loaders_lock(void) __attribute__((ifunc("resolve_with_loaders_lock")));
 
 bool driver_has_linker(void)
 {
@@ -47,10 +34,7 @@ bool driver_has_linker(void)
 
 void driver_load_linker(void)
 {
-    wants_linker = true;
-    if (dlsym(RTLD_DEFAULT, "cuddev_dynamic_with_loaders_lock") == NULL)
-        (void)dlerror();
-    wants_linker = false;
+    loader_run_locked(link_nothing);
     has_linker = true;
 }
 

@@ -22,7 +22,7 @@ static bool open_driver(void)
 {
     if (atomic_load(&opened_driver) != NULL)
         return true;
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+    void *library = dlopen(DRIVER_SONAME, RTLD_LAZY);
     struct driver *driver = library != NULL ? calloc(1, sizeof *driver) : NULL;
     const bool whole = driver != NULL DRIVER_FUNCTIONS(AND_FIND);
     if (whole)
@@ -127,6 +127,21 @@ bool driver_push_device(const struct cuddev_runtime *runtime, int device)
         return true;
     driver_pop();
     return false;
+}
+
+bool driver_push_context(const void *context)
+{
+    return open_driver() && CALL(cuCtxPushCurrent_v2, (CUcontext)context) == CUDA_SUCCESS;
+}
+
+const void *driver_other_context_of(cudaStream_t stream)
+{
+    CUcontext current = NULL, context = NULL;
+    const bool is_default = (uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD;
+    if (is_default || !open_driver() || CALL(cuStreamGetCtx, stream, &context) != CUDA_SUCCESS)
+        return NULL;
+    CALL(cuCtxGetCurrent, &current);
+    return context != current ? context : NULL;
 }
 
 bool driver_enter(const struct cuddev_runtime *runtime, struct context *context)

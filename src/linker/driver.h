@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+#define DRIVER_SONAME "libcuda.so.1"
+
 struct context {
     uint64_t id; /* never used again, not even after cudaDeviceReset */
     /* Of the context that holds its variables. A green context shares the primary one's. */
@@ -26,6 +28,12 @@ bool driver_enter(const struct cuddev_runtime *runtime, struct context *context)
 
 /* Makes a device's primary context current until driver_pop, and creates it if need be. */
 bool driver_push_device(const struct cuddev_runtime *runtime, int device);
+
+/* The same for a context of the driver's. */
+bool driver_push_context(const void *context);
+
+/* The stream's context, or NULL if that is the thread's own. */
+const void *driver_other_context_of(cudaStream_t stream);
 
 /* The rest come after driver_enter. */
 

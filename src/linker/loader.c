@@ -265,3 +265,30 @@ const struct mapped_binary *snapshot_find(const struct snapshot *snapshot, unsig
             return binary;
     return NULL;
 }
+
+/* The compiler has been told that dlsym never calls back. */
+static _Thread_local void (*volatile locked_work)(void);
+
+static void do_nothing(void)
+{
+}
+
+__attribute__((used)) static void (*resolve_with_loaders_lock(void))(void)
+{
+    void (*work)(void) = locked_work;
+    locked_work = NULL;
+    if (work != NULL)
+        work();
+    return do_nothing;
+}
+
+void cuddev_dynamic_with_loaders_lock(void) __attribute__((ifunc("resolve_with_loaders_lock")));
+
+/* No function does just that, but dlsym holds the lock while it resolves an indirect function. */
+void loader_run_locked(void (*work)(void))
+{
+    locked_work = work;
+    if (dlsym(RTLD_DEFAULT, "cuddev_dynamic_with_loaders_lock") == NULL)
+        (void)dlerror();
+    locked_work = NULL;
+}

@@ -139,12 +139,12 @@ void registry_remember(struct registered_symbol *symbol, uint64_t context, unsig
     *slot = (struct remembered){context, epoch, answer, slot->next};
 }
 
-void **cuddev_dynamic_add_binary(const struct cuddev_runtime *runtime,
-                                 const struct cuddev_module *modules)
+struct registered_binary *registry_add_binary(const struct cuddev_runtime *runtime,
+                                              const struct cuddev_module *modules)
 {
     struct registered_binary *binary = calloc(1, sizeof *binary);
     if (binary == NULL)
-        return (void **)&lost;
+        return &lost;
     *binary = (struct registered_binary){.mark = &lost, .caller = runtime, .modules = modules};
     binary->runtime = *runtime;
     registry_lock();
@@ -153,7 +153,7 @@ void **cuddev_dynamic_add_binary(const struct cuddev_runtime *runtime,
     binaries = binary;
     registry_epoch++;
     registry_unlock();
-    return (void **)binary;
+    return binary;
 }
 
 /* The runtime's handle points to a pointer to the fatbin. */

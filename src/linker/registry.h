@@ -42,7 +42,10 @@ struct registered_symbol {
 /* It changes whenever an earlier answer may have become wrong. */
 extern _Atomic unsigned long registry_epoch;
 
-/* These three take the lock. */
+/* These four take the lock. */
+
+struct registered_binary *registry_add_binary(const struct cuddev_runtime *runtime,
+                                              const struct cuddev_module *modules);
 
 /* Those that it has so far. NULL has none. */
 struct list registry_managed_of(const struct registered_binary *binary);

@@ -4,6 +4,7 @@
  */
 #include "../objects/names.h"
 #include "contexts.h"
+#include "driver-hooks.h"
 #include "lock.h"
 #include "report.h"
 #include "serve.h"
@@ -139,7 +140,8 @@ __attribute__((noinline)) static void begin_elsewhere(const struct cuddev_runtim
 {
     const bool is_ours = cuddev_dynamic_owns_symbol(call->host);
     call->proxy = call->handle = is_ours ? NULL : call->host;
-    if (is_ours && driver_push_device(caller, *call->device)) {
+    if (is_ours && (call->device != NULL ? driver_push_device(caller, *call->device)
+                                         : driver_push_context(call->context))) {
         begin_here(caller, call);
         driver_pop();
     }
@@ -147,7 +149,9 @@ __attribute__((noinline)) static void begin_elsewhere(const struct cuddev_runtim
 
 void cuddev_dynamic_begin(const struct cuddev_runtime *caller, struct cuddev_call *call)
 {
-    if (call->device == NULL)
+    if (call->use == CUDDEV_USE_LAUNCH)
+        call->context = driver_other_context_of(call->stream);
+    if (call->device == NULL && call->context == NULL)
         begin_here(caller, call);
     else
         begin_elsewhere(caller, call);
@@ -165,7 +169,16 @@ bool cuddev_dynamic_again(struct cuddev_call *call, cudaError_t error)
         return true;
     }
     finish(call);
+    if (call->use == CUDDEV_USE_HANDLE)
+        driver_hooks_start();
     return false;
+}
+
+void **cuddev_dynamic_add_binary(const struct cuddev_runtime *runtime,
+                                 const struct cuddev_module *modules)
+{
+    driver_hooks_extend();
+    return (void **)registry_add_binary(runtime, modules);
 }
 
 void cuddev_dynamic_init_managed(void **handle)

@@ -21,6 +21,7 @@ struct search {
     struct admission admission;
     struct error *error;
     bool overflows;
+    bool takes_only_callable; /* of the targets, to have room for their constants */
 };
 
 enum progress { FOUND, GO_ON, GIVE_UP, STOP };
@@ -231,11 +232,21 @@ static enum progress propose(struct search *search, struct span image)
     return progress;
 }
 
+static struct list targets_to_link(const struct search *search)
+{
+    if (!search->takes_only_callable)
+        return search->demand.targets;
+    struct reach reach = reach_begin(search->process, search->arena, REACH_CALLS);
+    reach_add(&reach, search->wanted);
+    return callable_targets(search->process, search->arena, search->wanted, reach.definitions,
+                            search->demand.targets);
+}
+
 static enum progress try_strategy(struct search *search)
 {
     struct admission *admission = &search->admission;
     struct plan *plan = &admission->plan;
-    search->strategy.targets = search->demand.targets;
+    search->strategy.targets = targets_to_link(search);
     if (!plan_make(search->arena, search->process, search->wanted, &search->strategy, plan,
                    search->error))
         return STOP;
@@ -356,10 +367,10 @@ struct admission admit(struct arena *arena, struct process *process, const struc
 
     enum progress progress =
         request->use == USE_GATHER ? gather_readers(&search) : search_all(&search);
-    /* Binaries that share nothing need not share a bank, unless they are to exchange pointers. */
-    if (progress == GIVE_UP && search.overflows && request->use != USE_GATHER &&
-        process_set_apart(process, request->wanted->module->binary))
+    if (progress == GIVE_UP && search.overflows && request->use != USE_GATHER) {
+        search.takes_only_callable = true;
         progress = search_all(&search);
+    }
 
     struct admission admission = search.admission;
     if (admission.interrupted)

@@ -140,7 +140,7 @@ struct linked_binary {
     /* Names of managed variables -> the host's pointer, which ld.so may give several plugins. */
     struct map managed;
     struct problem *failure; /* of a module that could not be read */
-    /* One bit. Pointers are taken to travel among the binaries of a circle, and no further. */
+    /* One bit, for all that have its runtime. Pointers are taken to travel no further. */
     uint64_t circle;
     bool bound;
     bool expected;       /* it is only a file so far */

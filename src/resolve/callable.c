@@ -58,14 +58,13 @@ static bool any_calls_pointers(struct process *process, struct arena *arena, str
 }
 
 struct list callable_targets(struct process *process, struct arena *arena,
-                             const struct instance *kernel, struct list reached,
+                             const struct definition *kernel, struct list reached,
                              struct list targets)
 {
     struct map types = {0};
-    /* Outdated code is not what `reached` describes. */
-    if (kernel->link->has_outdated || !gather_types(arena, reached, &types))
+    if (!gather_types(arena, reached, &types))
         return targets;
-    const uint64_t circle = kernel->definition->module->binary->circle;
+    const uint64_t circle = kernel->module->binary->circle;
     const struct list published = published_targets(process, arena, circle, (struct list){0});
     if (any_calls_pointers(process, arena, of_types(arena, published, &types)))
         return targets;

@@ -13,7 +13,7 @@ struct list published_targets(const struct process *process, struct arena *arena
  * and any that were published before and that it can call only through those.
  */
 struct list callable_targets(struct process *process, struct arena *arena,
-                             const struct instance *kernel, struct list reached,
+                             const struct definition *kernel, struct list reached,
                              struct list targets);
 
 #endif

@@ -239,8 +239,10 @@ static struct instance *own_instance(const struct instance *home, const struct l
 static bool check_functions(struct examination *exam, const struct instance *kernel,
                             struct list reached)
 {
-    const struct list targets =
-        callable_targets(exam->process, exam->arena, kernel, reached, exam->demand->targets);
+    struct list targets = exam->demand->targets;
+    /* Outdated code is not what `reached` describes. */
+    if (!kernel->link->has_outdated)
+        targets = callable_targets(exam->process, exam->arena, kernel->definition, reached, targets);
     struct list own_targets = {0};
     FOR_EACH (struct definition, target, targets) {
         const struct instance *home = home_of(target);

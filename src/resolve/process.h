@@ -36,10 +36,4 @@ struct device_reference *binary_find(const struct linked_binary *binary, const c
 /* Why a name of the binary is not found, or NULL. */
 struct problem *binary_problem(const struct linked_binary *binary);
 
-/*
- * Gives the binary, and those that it shares a variable or a strong function with, a circle of
- * their own. False if that is all of their circle already.
- */
-bool process_set_apart(struct process *process, struct linked_binary *binary);
-
 #endif

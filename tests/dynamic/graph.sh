@@ -118,6 +118,8 @@ unique_managed() {
     cp libunique.so libalike.so
     host open=libunique.so libunique.so:raise=6 open=libalike.so libalike.so:raise=7 \
         libunique.so:level=7 libalike.so:level=7
+    host open=libunique.so open=libalike.so libunique.so:raise=6 libalike.so:raise=7 \
+        libunique.so:level=7 libalike.so:level=7
 }
 check "plugins whose host code shares a managed variable share it on the device" unique_managed
 

@@ -102,17 +102,28 @@ inherited_vtable() {
 }
 check_both "an object of a library's class outlives the plugin that made it" in_copy inherited_vtable
 
-# strangers WORDS: two libraries, which have that many constants each.
+# strangers WORDS OPTIONS STEP...: two libraries, which have that many constants each.
 strangers() {
-    arch=$machine_code_only from_source one late.cu "-DPART=STRANGER -DVALUE=1 -DWORDS=$1"
-    arch=$machine_code_only from_source two late.cu "-DPART=STRANGER -DVALUE=2 -DWORDS=$1"
-    start ./host open=libone.so open=libtwo.so "${@:2}"
+    from_source one late.cu "-DPART=STRANGER -DVALUE=1 -DWORDS=$1"
+    from_source two late.cu "-DPART=STRANGER -DVALUE=2 -DWORDS=$1 $2"
+    start ./host open=libone.so open=libtwo.so "${@:3}"
+}
+
+exchange() {
+    arch=$1 strangers "$2" '' libone.so:make=0 libtwo.so:measure=12 libtwo.so:make=0 libone.so:measure=21
     expect_no_text libcuddev-dynamic said.txt
 }
-check_both "unrelated plugins exchange objects" in_copy strangers 4 \
-    libone.so:make=0 libtwo.so:measure=12 libtwo.so:make=0 libone.so:measure=21
-check_both "unrelated plugins have 64 KiB of constants each" in_copy strangers 12000 \
-    libone.so:make=0 libone.so:measure=11 libtwo.so:make=0 libtwo.so:measure=22
+check_both "unrelated plugins exchange objects" in_copy exchange "$machine_code_only" 4
+check_both "with PTX they do so with 64 KiB of constants each" in_copy exchange "$arch" 12000
+
+crowded_strangers() {
+    local first=(libone.so:make=0 libone.so:measure=11)
+    arch=$machine_code_only strangers 12000 -DOTHER_METHOD "${first[@]}" libtwo.so:make=0 libtwo.so:measure=22
+    expect_no_text libcuddev-dynamic said.txt
+    arch=$machine_code_only strangers 12000 '' "${first[@]}" libtwo.so:measure=-98 libone.so:measure=11
+    one_message 'libtwo.so cannot be linked: .* bytes of constant' 'with PTX'
+}
+check_both "with none, only what could call the other's functions is refused" in_copy crowded_strangers
 
 every_hook() {
     need_gpu

@@ -127,6 +127,34 @@ two_contexts() {
 }
 check "with two contexts on one GPU, a handle reads each one's variables" two_contexts
 
+# by_driver FLAGS
+by_driver() {
+    [ -e "${CUDA_LDFLAGS#-L}/stubs/libcuda.so" ] || skip "the toolkit has no stubs"
+    from_source driver by-driver.cu "$1" -lbase "$CUDA_LDFLAGS/stubs" -lcuda
+}
+
+driver_elsewhere() {
+    local steps=(./program add open=libdriver.so libdriver.so:take_handle)
+    by_driver -DON_STAND_IN
+    cold "${steps[@]}" second_device libdriver.so:launch
+    says 'launch .*read_counter.* in image 3 on device 1'
+    cold "${steps[@]}" second_device libdriver.so:make_stream first_device libdriver.so:launch_in_stream
+    says 'launch .*read_counter.* in image 3 on device 1'
+    cold "${steps[@]}" reset add libdriver.so:launch
+    says 'launch .*read_counter.* in image 3 on device 0'
+}
+check "the driver runs a handle from the link of its stream's context" in_copy driver_elsewhere
+
+driver_on_gpu() {
+    local ways=(libdriver.so:{launch,as_configured,as_function,as_node})
+    need_gpu
+    by_driver ''
+    quietly_on_gpu ./program counter_50=0 open=libdriver.so libdriver.so:{take_handle=0,make_stream=0} \
+        "${ways[@]/%/=50}" open=libelsewhere.so libelsewhere.so:second_context=0 "${ways[@]/%/=10}" \
+        libdriver.so:launch_in_stream=50 libelsewhere.so:first_context=0 reset=0 "${ways[@]/%/=10}"
+}
+check "it reads that context's variables, also after a reset" in_copy driver_on_gpu
+
 after_reset() {
     cold ./program add open=$plugin $plugin:plugin_add reset $plugin:plugin_add
     says 'unregister image 2'

@@ -149,10 +149,20 @@ STEP(unbounded)
 // It shares no library with its other builds, so objects go by the environment.
 static __constant__ int table[WORDS] = {VALUE};
 
+#ifdef OTHER_METHOD
+#define shape other_shape
+#define AREA double
+struct other_shape {
+    __device__ virtual double area() const = 0;
+};
+#else
+#define AREA int
+#endif
+
 namespace
 {
 struct own_shape : shape {
-    __device__ int area() const override
+    __device__ AREA area() const override
     {
         return table[threadIdx.x];
     }
@@ -169,7 +179,7 @@ static __global__ void make(int *out)
 
 static __global__ void measure(int *out, const shape *given)
 {
-    *out = given->area() * 10 + table[threadIdx.x];
+    *out = int(given->area()) * 10 + table[threadIdx.x];
 }
 
 STEP(make)

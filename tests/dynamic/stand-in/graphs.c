@@ -35,6 +35,7 @@ struct CUgraph_st {
 };
 
 struct CUstream_st {
+    CUcontext context;
     cudaGraph_t captured;
     unsigned long long capture;
 };
@@ -81,7 +82,26 @@ void queue_copy(cudaStream_t stream, void *to, const void *from, size_t bytes)
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
     *stream = allocate(sizeof **stream);
+    return cuCtxGetCurrent(&(*stream)->context);
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    *context = stream->context;
     return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra)
+{
+    const dim3 grid = {grid_x, grid_y, grid_z}, block = {block_x, block_y, block_z};
+    CUcontext context = NULL;
+    cuCtxGetCurrent(&context);
+    cuCtxPushCurrent(stream != NULL ? stream->context : context);
+    const cudaError_t error = cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
+    cuCtxPopCurrent(&context);
+    return (CUresult)error;
 }
 
 CUresult cuStreamDestroy(CUstream stream)

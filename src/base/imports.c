@@ -60,17 +60,21 @@ static const char *text_at(struct dynamic_section section, uint64_t offset)
     return (const char *)table_of(section, DT_STRTAB) + offset;
 }
 
-bool imports_need_library(const struct dl_phdr_info *binary, const struct link_map *library)
+bool imports_need(const struct dl_phdr_info *binary, const char *soname)
 {
     const struct dynamic_section own = section_of(binary);
-    const struct dynamic_section other = {library->l_addr, library->l_ld};
-    const uint64_t soname = value_of(other, DT_SONAME);
-    const char *wanted = basename(soname != 0 ? text_at(other, soname) : library->l_name);
     for (const Elf64_Dyn *each = own.entries; each != NULL && each->d_tag != DT_NULL; each++)
         if (each->d_tag == DT_NEEDED &&
-            strcmp(basename(text_at(own, each->d_un.d_val)), wanted) == 0)
+            strcmp(basename(text_at(own, each->d_un.d_val)), soname) == 0)
             return true;
     return false;
+}
+
+bool imports_need_library(const struct dl_phdr_info *binary, const struct link_map *library)
+{
+    const struct dynamic_section section = {library->l_addr, library->l_ld};
+    const uint64_t soname = value_of(section, DT_SONAME);
+    return imports_need(binary, basename(soname != 0 ? text_at(section, soname) : library->l_name));
 }
 
 struct import {
