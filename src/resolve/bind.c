@@ -140,13 +140,32 @@ static bool is_same_to_link(const struct definition *one, const struct definitio
                             other->module->is_device_runtime);
 }
 
+/*
+ * A plugin that was expected has been linked with its own copy of an inline function, and now finds
+ * one that came before it. Only their addresses could tell them apart.
+ */
+static bool serves_as_well(const struct binder *binder, const struct device_reference *user,
+                           const struct definition *own)
+{
+    const struct definition *found = user->definition;
+    if (own == NULL || found == NULL || user->problem != NULL || own->pointed_to ||
+        own->module->binary != user->module->binary)
+        return false;
+    return own->symbol->kind == SYMBOL_FUNCTION && own->symbol->binding == BINDING_WEAK &&
+           found->symbol->binding == BINDING_WEAK &&
+           !offers_differ(&binder->offers, reference_by(own, own->symbol),
+                          reference_by(found, found->symbol));
+}
+
 static void bind_or_look_again(struct binder *binder, struct device_reference *user)
 {
-    const struct definition *foreseen = user->definition;
+    struct definition *foreseen = user->definition;
     if (user->module->binary->bound && refers_to_closed(user)) {
         look_for_successor(binder, user);
     } else if (!user->module->binary->bound || is_missing(user)) {
         bind_one(binder, user);
+        if (user->module->is_linked && serves_as_well(binder, user, foreseen))
+            user->definition = foreseen;
         const bool sound = user->problem == NULL || is_missing(user);
         if (user->module->is_linked && (!is_same_to_link(user->definition, foreseen) || !sound))
             mark_users(binder, user, MARK_FORGOTTEN);

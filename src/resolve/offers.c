@@ -172,18 +172,17 @@ static uint64_t identity_of(const struct offers *offers, const struct device_ref
     return own->identity = sum | 1;
 }
 
-static bool is_other_code(const struct offers *offers, const struct device_reference *user,
-                          const struct offer *offer)
+bool offers_differ(const struct offers *offers, const struct device_reference *user,
+                   const struct device_reference *other)
 {
     const struct device_symbol *symbol = user->symbol;
-    if (!symbol->defined || user->module->image == NULL || user == offer->reference)
+    if (!symbol->defined || user->module->image == NULL || user == other)
         return false;
-    if (symbol->fingerprint != offer->reference->symbol->fingerprint)
+    if (symbol->fingerprint != other->symbol->fingerprint)
         return true;
-    const bool is_inherited =
-        offer->reference->module->binary->loaded == NULL && symbol_is_vtable(symbol);
+    const bool is_inherited = other->module->binary->loaded == NULL && symbol_is_vtable(symbol);
     return !is_inherited && symbol_is_comparable(symbol) && symbol->uses.count != 0 &&
-           identity_of(offers, user) != identity_of(offers, offer->reference);
+           identity_of(offers, user) != identity_of(offers, other);
 }
 
 static bool shares_runtime(const struct device_reference *user, const struct offer *offer)
@@ -198,7 +197,7 @@ static const struct offer *choose_first(const struct offers *offers,
 {
     const struct offer *first = NULL;
     FOR_EACH (const struct offer, offer, among) {
-        if (!is_in_scope(user, offer, scope) || is_other_code(offers, user, offer))
+        if (!is_in_scope(user, offer, scope) || offers_differ(offers, user, offer->reference))
             continue;
         /* Any copy of a function will do, but a variable has only one. */
         const bool reachable = user->symbol->kind == SYMBOL_VARIABLE || shares_runtime(user, offer);

@@ -26,4 +26,8 @@ const struct offer *offers_choose(const struct offers *offers, const struct devi
 const struct offer *offers_foresee(const struct offers *offers,
                                    const struct device_reference *user);
 
+/* Whether the user has a weak definition of its own, and the other's is not the same code. */
+bool offers_differ(const struct offers *offers, const struct device_reference *user,
+                   const struct device_reference *other);
+
 #endif

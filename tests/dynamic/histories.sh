@@ -35,15 +35,16 @@ sanitized() {
 check "on the stand-in, under AddressSanitizer" sanitized ASAN 0
 check "on the stand-in, under ThreadSanitizer" sanitized TSAN 1000
 
-# There a function needs one more register once its constants have moved to global memory.
-recompiled_within_registers() {
-    graphs=(8)
+# one_history GRAPH SEED
+one_history() {
+    graphs=("$1")
     build_graphs
     build_stand_in
     cc "$generator/runner.c" -ldl -o runner
-    run_histories --first=1003 --histories=1 --preload="$PWD/stand-in.so"
+    run_histories --first="$2" --histories=1 --preload="$PWD/stand-in.so"
 }
-check "what is compiled again for its constants keeps within a kernel's registers" recompiled_within_registers
+check "what is compiled again for its constants keeps within a kernel's registers" one_history 8 1003
+check "a declared plugin needs no link when it meets an equal template" one_history 7 1004
 
 on_a_gpu() {
     need_gpu
