@@ -1,6 +1,8 @@
 TEST_EXTENSIONS = .sh .absent
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
+# Without this, make would copy a script over the folder of the same name, if that is older.
+%: %.sh
 
 # The scripts test an installed tree: `make check` installs one here, and `make installcheck` names
 # the real one.
