@@ -42,6 +42,12 @@ def test_builds_do_not_inherit_pythons_signals() -> None:
     assert ignored and not int(ignored[1], 16) & 1 << (signal.SIGPIPE - 1)
 
 
+repaired = pytest.mark.skipif(
+    not PREFIX.parent.with_name("cuddev.libs").exists(), reason="the wheel is not repaired"
+)
+
+
+@repaired
 @pytest.mark.parametrize("binary", ["bin/cuddev", "lib/libcuddev-dynamic.so.1"])
 def test_only_the_base_system_is_needed(binary: str) -> None:
     base_system = re.compile(r"lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so")
@@ -52,6 +58,7 @@ def test_only_the_base_system_is_needed(binary: str) -> None:
         assert "cuddev.libs" in path or base_system.match(name)
 
 
+@repaired
 def test_bundled_libraries_have_licences() -> None:
     files = [str(file) for file in importlib.metadata.files("cuddev") or []]
     for library in ("glib", "elf", "jansson", "lz4", "zip", "zstd"):
@@ -64,6 +71,7 @@ def test_no_text_names_the_builders_folders() -> None:
             assert not re.search(r"/tmp/|/usr/local/|/opt/", file.read_text()), file
 
 
+@repaired
 def test_doctor_finds_the_package_sound() -> None:
     folders = [PREFIX.parent, PREFIX.parent.with_name("cuddev.libs")]
     said = subprocess.run(["cuddev", "doctor", *folders], capture_output=True, check=True)
