@@ -76,6 +76,23 @@ static CUresult follow_kernel_node(CUgraph graph, CUgraphNode node, CUgraphNode 
     return result;
 }
 
+/* Once the program has destroyed its node, a follower would make an update of the graph fail. */
+static void remove_if_orphan(CUgraphNode memset_node)
+{
+    const struct graph_driver *driver = graph_driver();
+    CUDA_MEMSET_NODE_PARAMS setting = {0};
+    size_t dependencies = 0;
+    if (driver->get_memset(memset_node, &setting) != CUDA_SUCCESS || setting.width != 1 ||
+        driver->get_dependencies(memset_node, NULL, &dependencies) != CUDA_SUCCESS ||
+        dependencies != 0)
+        return;
+    struct follower_parts parts;
+    const enum cudaStreamCaptureMode capture_mode = capture_relax();
+    if (follower_parts_find(&parts) == cudaSuccess && setting.dst == (uintptr_t)parts.word)
+        (void)driver->destroy_node(memset_node);
+    capture_restore(capture_mode);
+}
+
 static CUresult follow_all(CUgraph graph);
 
 /* NOLINTBEGIN(misc-no-recursion): child graphs nest */
@@ -86,6 +103,8 @@ static CUresult follow_any_node(CUgraph graph, CUgraphNode node, CUgraphNode *ad
     CUresult result = driver->get_type(node, &type);
     if (result == CUDA_SUCCESS && type == CU_GRAPH_NODE_TYPE_KERNEL)
         return follow_kernel_node(graph, node, added);
+    if (result == CUDA_SUCCESS && type == CU_GRAPH_NODE_TYPE_MEMSET)
+        remove_if_orphan(node);
     /* CUDA itself refuses dynamic parallelism in the body of a conditional node. */
     if (result != CUDA_SUCCESS || type != CU_GRAPH_NODE_TYPE_GRAPH)
         return result;

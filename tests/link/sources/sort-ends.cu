@@ -185,6 +185,19 @@ static void updated()
     expect_sorts(runnable, keys);
 }
 
+static void node_replaced()
+{
+    cudaGraphNode_t node;
+    cudaGraph_t graph = built(sort, &node);
+    cudaGraphExec_t runnable = instantiated(graph);
+    const cudaKernelNodeParams again = node_of(sort);
+    cudaGraphExecUpdateResultInfo outcome;
+    SUCCEEDS(cudaGraphDestroyNode(node));
+    SUCCEEDS(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &again));
+    SUCCEEDS(cudaGraphExecUpdate(runnable, graph, &outcome));
+    expect_sorts(runnable, keys);
+}
+
 static void executable_cannot_gain_a_sort()
 {
     cudaGraphNode_t node;
@@ -264,6 +277,7 @@ int main(int count, char **words)
         CASE(node_in_a_capture),
         CASE(changed_in_a_child_graph),
         CASE(updated),
+        CASE(node_replaced),
         CASE(executable_cannot_gain_a_sort),
         CASE(by_driver),
         CASE(after_reset),
