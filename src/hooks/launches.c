@@ -1,4 +1,4 @@
-/* The hooks of the functions that launch a kernel or a graph, or give the driver a kernel. */
+/* The hooks of the functions that launch a kernel or a graph, or get a kernel ready for that. */
 #include "hooks.h"
 
 static cudaError_t follow_launch(cudaStream_t stream, cudaError_t error)
@@ -83,6 +83,16 @@ LAUNCH_AS_CONFIGURED(cudaLaunchKernelExC_ptsz, per_thread(stream_of(launch)))
 
 LAUNCH_GRAPH(cudaGraphLaunch, stream)
 LAUNCH_GRAPH(cudaGraphLaunch_ptsz, per_thread(stream))
+
+/* A program loads a kernel with this so that its launch will not wait, as making the heap does. */
+HOOK(cudaFuncGetAttributes, (struct cudaFuncAttributes * attributes, const void *host))
+{
+    struct cuddev_call call = {.use = CUDDEV_USE_LIMITS, .host = host};
+    cudaError_t error;
+    prepare_heap();
+    CALL_WITH_PROXY(call, error, REAL(cudaFuncGetAttributes, (attributes, call.proxy)));
+    return error;
+}
 
 HOOK(cudaGetFuncBySymbol, (cudaFunction_t * function, const void *host))
 {

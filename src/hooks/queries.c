@@ -18,8 +18,6 @@ HOOK(__cudaGetKernel, (const void **kernel, const void *host))
 #define USE(kind, name, parameters, arguments)                                                     \
     FORWARD(name, parameters, arguments, .use = CUDDEV_USE_##kind, .host = host)
 
-USE(LIMITS, cudaFuncGetAttributes, (struct cudaFuncAttributes * attributes, const void *host),
-    (attributes, call.proxy))
 USE(NAME, cudaFuncGetName, (const char **name, const void *host), (name, call.proxy))
 USE(NAME, cudaFuncGetParamCount, (const void *host, size_t *count), (call.proxy, count))
 USE(NAME, cudaFuncGetParamInfo, (const void *host, size_t index, size_t *offset, size_t *bytes),

@@ -47,6 +47,7 @@ cases ./app "static runtime" "${launches[@]}" threads no_launch reset each_devic
     drain_waits_for_no_kernel
 check "static runtime: loading the drain eagerly reserves no heap of CUDA's" \
     quietly CUDA_MODULE_LOADING=EAGER ./app late_limit
+check "the first launch of a kernel that is loaded does not wait" quietly ./app launch_behind_a_gate
 check "recursion in checked mode" run CUDDEV_MALLOC_CHECK=1 ./app recursion
 check "a launch from a static constructor" quietly AT_START=1 ./app constructor
 for mib in 4 8 12 14 48; do

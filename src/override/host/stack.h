@@ -13,8 +13,11 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* tests/malloc/program.sh holds the second against what nvlink works out. */
-enum { STACK_RESERVE_BYTES = 1024, CHECKED_STACK_RESERVE_BYTES = 1280 };
+/*
+ * tests/malloc/program.sh holds the second against what nvlink works out. They are not round, so
+ * that a limit which other code sets is not mistaken for ours.
+ */
+enum { STACK_RESERVE_BYTES = 1040, CHECKED_STACK_RESERVE_BYTES = 1296 };
 
 struct stack {
     atomic_size_t programs_bytes;

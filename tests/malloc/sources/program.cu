@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
 // These are in whole.cu, which is built without -rdc.
 void cudas_allocate(void **blocks, size_t bytes, unsigned count, unsigned *refused,
@@ -35,6 +36,24 @@ static void *allocated(size_t bytes)
     allocate<<<1, 1>>>(block, bytes);
     finish();
     return *block;
+}
+
+// The stream waits for the host, which goes on only after the launch.
+static void launch_behind_a_gate()
+{
+    static volatile bool is_open;
+    cudaFuncAttributes attributes;
+    cudaStream_t stream;
+    const cudaHostFn_t wait_at_gate = [](void *) {
+        while (!is_open)
+            usleep(100);
+    };
+    SUCCEEDS(cudaFuncGetAttributes(&attributes, idle));
+    SUCCEEDS(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    SUCCEEDS(cudaLaunchHostFunc(stream, wait_at_gate, nullptr));
+    idle<<<1, 1, 0, stream>>>();
+    is_open = true;
+    finish();
 }
 
 static size_t limit()
@@ -677,6 +696,7 @@ int main(int count, char **arguments)
         CASE(goes_back_late),
         CASE(drain_waits_for_no_kernel),
         CASE(goes_back_in_a_graph),
+        CASE(launch_behind_a_gate),
         CASE(ours_goes_to_cuda),
         CASE(stray_pointers),
         CASE(crashes_on_null),
