@@ -67,8 +67,18 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 /* Quick, eight bytes at a time, and no proof of equality. It is the same in every run. */
 static inline uint64_t span_hash(struct span bytes)
 {
-    uint64_t hash = bytes.size;
-    for (uint64_t offset = 0; offset < bytes.size; offset += sizeof hash) {
+    /* A long one goes through several chains, which the processor works on at once. */
+    enum { CHAINS = 4, LONG = 256 };
+    uint64_t hash = bytes.size, offset = 0, chains[CHAINS] = {0}, words[CHAINS];
+    for (; bytes.size >= LONG && bytes.size - offset >= sizeof words; offset += sizeof words) {
+        memcpy(words, bytes.data + offset, sizeof words);
+#pragma GCC unroll 4
+        for (size_t index = 0; index < CHAINS; index++)
+            chains[index] = hash_mix(chains[index], words[index]);
+    }
+    for (size_t index = 0; offset != 0 && index < CHAINS; index++)
+        hash = hash_mix(hash_mix(hash, index), chains[index]);
+    for (; offset < bytes.size; offset += sizeof hash) {
         uint64_t word = 0;
         if (bytes.size - offset >= sizeof word)
             memcpy(&word, bytes.data + offset, sizeof word);

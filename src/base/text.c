@@ -13,6 +13,14 @@ static char *extend(struct arena *arena, struct text *text, size_t length)
     return added;
 }
 
+void text_reserve(struct arena *arena, struct text *text, size_t length)
+{
+    if (extend(arena, text, length) == NULL)
+        return;
+    text->length -= length;
+    text->bytes[text->length] = '\0';
+}
+
 void text_add(struct arena *arena, struct text *text, const char *string)
 {
     text_add_bytes(arena, text, string, strlen(string));

@@ -56,4 +56,7 @@ static inline bool string_is_blank(const char *string)
     return string[strspn(string, BLANKS)] == '\0';
 }
 
+/* Makes room for that many more bytes, so that a long text is not copied as it grows. */
+void text_reserve(struct arena *arena, struct text *text, size_t length);
+
 #endif

@@ -72,6 +72,7 @@ static bool add_binary(struct context_state *state, const struct registered_bina
     if (binary == NULL)
         return error_set_no_memory(error);
     binary->serial = registered->serial;
+    binary->stays_mapped = mapped->loaded->at_start;
     /* If it comes as expected, process_bind drops this one. */
     binary->came_otherwise = expected_has(state, binary->name);
     FOR_EACH (const struct registered_symbol, symbol, registered->managed)

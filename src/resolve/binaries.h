@@ -116,7 +116,7 @@ struct linked_module {
     struct image *image; /* NULL if there is none for this GPU */
     struct image *ptx;   /* from which it can be compiled again, or NULL */
     struct module_ir ir;
-    uint64_t hash;
+    uint64_t hash; /* of module_content */
     /* Itself, or else the same module in a binary that was there before. Only that has the rest. */
     struct linked_module *original;
     const struct device_code *code;
@@ -142,6 +142,7 @@ struct linked_binary {
     struct problem *failure; /* of a module that could not be read */
     /* One bit, for all that have its runtime. Pointers are taken to travel no further. */
     uint64_t circle;
+    bool stays_mapped; /* so its modules need not be copied */
     bool bound;
     bool expected;       /* it is only a file so far */
     bool came_otherwise; /* its file was expected, and has changed or been closed since */
@@ -186,6 +187,18 @@ static inline struct linked_binary *process_find(const struct process *process,
         if (binary->serial == serial)
             return binary;
     return NULL;
+}
+
+/* The bytes that are linked, or all if none are. */
+static inline struct span module_content(const struct linked_module *module)
+{
+    return module->image != NULL ? module->image->entry : module->module->fatbin;
+}
+
+static inline bool modules_are_equal(const struct linked_module *one,
+                                     const struct linked_module *other)
+{
+    return one->hash == other->hash && span_equal(module_content(one), module_content(other));
 }
 
 /* Walks the references of a module that is its own original. */

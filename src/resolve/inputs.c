@@ -207,10 +207,20 @@ static void add_callers(struct arena *arena, struct plan *plan)
     }
 }
 
+/* Nearly all of it is the modules. */
+static size_t likely_key_bytes(const struct plan *plan)
+{
+    size_t bytes = plan->device_runtime != NULL ? plan->device_runtime->image->entry.size : 0;
+    FOR_EACH (const struct planned_module, planned, plan->modules)
+        bytes += planned->image->entry.size + planned->module->ir.fatbin.size;
+    return bytes + bytes / 2;
+}
+
 void inputs_prepare(struct arena *arena, struct plan *plan)
 {
     struct namer namer = {.arena = arena, .plan = plan};
     struct text key = {0};
+    text_reserve(arena, &key, likely_key_bytes(plan));
     name_definitions(&namer);
     add_callers(arena, plan);
     if (plan->target_count != 0 || plan->translates)

@@ -26,10 +26,9 @@ void sort_modules(struct linked_binary *binary)
 
 static bool is_shared_with(const struct linked_module *module, const struct linked_module *other)
 {
-    return module->hash == other->hash &&
+    return modules_are_equal(module, other) &&
            scope_between(module->binary->loaded, other->binary->loaded) == SCOPE_NEAR &&
-           strcmp(module->binary->runtime, other->binary->runtime) == 0 &&
-           span_equal(module->module->fatbin, other->module->fatbin);
+           strcmp(module->binary->runtime, other->binary->runtime) == 0;
 }
 
 struct linked_module *find_original(const struct process *process, struct linked_module *module)

@@ -84,7 +84,7 @@ static bool is_same_source(const struct offer *one, const struct offer *other)
     if (code_overrides_malloc(first->code) && code_overrides_malloc(second->code))
         return true;
     return one->reference == other->reference || name_is_libcuddevs(one->reference->symbol->name) ||
-           span_equal(first->module->fatbin, second->module->fatbin);
+           modules_are_equal(first, second);
 }
 
 /* A plugin that repeats its library's definition spoils itself, and not that library's others. */

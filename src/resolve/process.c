@@ -73,36 +73,54 @@ static struct image *find_ptx(const struct module *module, struct image *used)
     return NULL;
 }
 
+enum { ROOM_FOR_HEADER = 64 };
+
+/* What the GPU needs of the module, as a fatbin. */
+static const void *copy_needed(struct arena *arena, const struct module *module,
+                               const struct image *image, const struct image *ptx)
+{
+    struct text copy = {0};
+    if (image == NULL) {
+        text_add_bytes(arena, &copy, module->fatbin.data, module->fatbin.size);
+        return copy.bytes;
+    }
+    const bool has_both = ptx != NULL && ptx != image;
+    text_reserve(arena, &copy, ROOM_FOR_HEADER + image->entry.size + (has_both ? ptx->entry.size : 0));
+    fatbin_add_entry(arena, &copy, image);
+    if (has_both)
+        fatbin_add_entry(arena, &copy, ptx);
+    return copy.bytes;
+}
+
+static bool has_own_entry(const struct image *image)
+{
+    return image == NULL || image->part.entry.size == 0;
+}
+
 bool binary_add_module(const struct process *process, struct linked_binary *binary,
                        const struct module *module, struct error *error)
 {
     struct arena *arena = &binary->arena;
-    struct text copy = {0};
     const bool is_device_runtime = module_is_device_runtime(module);
     struct image *image = module_image_for(module, process->arch, false);
     const struct image *ptx = is_device_runtime ? NULL : find_ptx(module, image);
-    if (image != NULL)
-        fatbin_add_entry(arena, &copy, image);
-    else
-        text_add_bytes(arena, &copy, module->fatbin.data, module->fatbin.size);
-    if (ptx != NULL && ptx != image)
-        fatbin_add_entry(arena, &copy, ptx);
+    const bool can_borrow = binary->stays_mapped && has_own_entry(image) && has_own_entry(ptx);
+    const void *fatbin = can_borrow ? module->fatbin.data : copy_needed(arena, module, image, ptx);
     struct linked_module *added = ARENA_NEW(arena, struct linked_module);
     if (added == NULL || !arena_check(arena, error))
         return error_set_no_memory(error);
 
-    *added = (struct linked_module){.binary = binary,
-                                    .hash = span_hash(text_span(&copy)),
-                                    .original = added,
-                                    .is_device_runtime = is_device_runtime};
+    *added = (struct linked_module){
+        .binary = binary, .original = added, .is_device_runtime = is_device_runtime};
     if (!is_device_runtime)
         added->ir = module_copy_ir(arena, module, image);
-    added->module = module_open(binary->name, copy.bytes, error);
+    added->module = module_open(binary->name, fatbin, error);
     if (added->module == NULL)
         return false;
     added->module->id = arena_string(arena, module->id);
     added->image = module_image_for(added->module, process->arch, false);
-    added->ptx = find_ptx(added->module, added->image);
+    added->ptx = is_device_runtime ? NULL : find_ptx(added->module, added->image);
+    added->hash = span_hash(module_content(added));
     if (list_add(arena, &binary->modules, added))
         return true;
     module_close(added->module);
@@ -157,7 +175,7 @@ static bool has_same_code(const struct linked_binary *file, const struct linked_
     size_t next = 0;
     FOR_EACH (const struct linked_module, module, file->modules) {
         const struct linked_module *other = list_at(opened->modules, next);
-        if (other != NULL && span_equal(module->module->fatbin, other->module->fatbin))
+        if (other != NULL && modules_are_equal(module, other))
             next++;
         else if (!module->is_device_runtime)
             return false;
