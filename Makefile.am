@@ -17,11 +17,12 @@ pc_files = libcuddev.pc libcuddev-host.pc libcuddev-launch.pc libcuddev-lto.pc
 nodist_pkgconfig_DATA = $(pc_files)
 CLEANFILES = $(pc_files)
 
-# The pages keep their folder, so that their links hold once they are installed.
+# The pages and the examples keep their folders, so that links hold once they are installed.
 manual = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)))
-nobase_dist_doc_DATA = $(manual)
+example_files = $(sort $(shell cd $(srcdir) && find examples -type f))
+nobase_dist_doc_DATA = $(manual) $(example_files)
 dist_doc_DATA = README.md CONTRIBUTING.md NEWS LICENSE
-EXTRA_DIST = $(pc_files:=.in) quickstart examples docs/draw-inlining.sh docs/write-api.sh
+EXTRA_DIST = $(pc_files:=.in) quickstart docs/draw-inlining.sh docs/write-api.sh
 
 api:
 	cd $(srcdir) && $(SHELL) docs/write-api.sh >docs/api.md
@@ -146,6 +147,7 @@ dist_kit_SCRIPTS = \
 
 uninstall-hook: remove-folders
 remove-folders:
+	-find "$(DESTDIR)$(docdir)/examples" -depth -type d -empty -delete
 	-rmdir "$(DESTDIR)$(kitdir)" "$(DESTDIR)$(subincludedir)" "$(DESTDIR)$(docdir)/docs" \
 		"$(DESTDIR)$(docdir)"
 .PHONY: remove-folders

@@ -1,6 +1,7 @@
 #include "driver.h"
 
 #include "driver-calls.h"
+#include "report.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -12,7 +13,13 @@ _Atomic(const struct driver *) opened_driver;
 static bool find(void *library, const char *name, void **function)
 {
     *function = dlsym(library, name);
-    return *function != NULL;
+    if (*function != NULL)
+        return true;
+    struct error error;
+    error_set(&error, ERROR_UNSUPPORTED,
+              "the driver has no %s. The way out: install one for CUDA 12 or later.", name);
+    report_failure(&error);
+    return false;
 }
 
 #define AND_FIND(name, parameters) &&find(library, #name, (void **)&driver->name)
@@ -26,7 +33,7 @@ static bool open_driver(void)
     struct driver *driver = library != NULL ? calloc(1, sizeof *driver) : NULL;
     const bool whole = driver != NULL DRIVER_FUNCTIONS(AND_FIND);
     if (whole)
-        (void)find(library, "cuStreamGetGreenCtx", (void **)&driver->cuStreamGetGreenCtx);
+        *(void **)&driver->cuStreamGetGreenCtx = dlsym(library, "cuStreamGetGreenCtx");
     const struct driver *none = NULL;
     if (!whole || !atomic_compare_exchange_strong(&opened_driver, &none, driver))
         free(driver);
