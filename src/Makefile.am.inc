@@ -22,6 +22,7 @@ objects_sources = \
 resolve_sources = \
 	src/resolve/admit.c src/resolve/admit.h src/resolve/binaries.h src/resolve/bind.c \
 	src/resolve/bind.h src/resolve/callable.c src/resolve/callable.h \
+	src/resolve/registers.c src/resolve/registers.h \
 	src/resolve/homes.c src/resolve/homes.h src/resolve/inputs.c \
 	src/resolve/inputs.h src/resolve/invariants.c src/resolve/invariants.h src/resolve/launch.c \
 	src/resolve/launch.h src/resolve/layout.c src/resolve/layout.h src/resolve/links.c \

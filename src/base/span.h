@@ -68,9 +68,9 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 static inline uint64_t span_hash(struct span bytes)
 {
     /* A long one goes through several chains, which the processor works on at once. */
-    enum { CHAINS = 4, LONG = 256 };
+    enum { CHAINS = 4, STRIDE = CHAINS * sizeof(uint64_t), LONG = 256 };
     uint64_t hash = bytes.size, offset = 0, chains[CHAINS] = {0}, words[CHAINS];
-    for (; bytes.size >= LONG && bytes.size - offset >= sizeof words; offset += sizeof words) {
+    for (; bytes.size >= LONG && bytes.size - offset >= STRIDE; offset += STRIDE) {
         memcpy(words, bytes.data + offset, sizeof words);
 #pragma GCC unroll 4
         for (size_t index = 0; index < CHAINS; index++)

@@ -29,7 +29,7 @@ static void *handle_for(const struct cuddev_runtime *runtime, const struct cudde
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the parameters come with their own */
 
-/* `plain` are the arguments as given, and `linked` name `handle`. The last are the call's fields. */
+/* `plain` are the arguments as given, and `linked` name `handle`. The call's fields follow. */
 #define DRIVER_HOOK(name, parameters, plain, linked, ...)                                          \
     static CUresult(*real_##name) parameters;                                                      \
     static CUresult hook_##name parameters                                                         \
@@ -170,7 +170,10 @@ DRIVER_HOOK(cuGraphExecNodeSetParams, (CUgraphExec graph, CUgraphNode node, CUgr
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define ENTRY(name) {#name, (any_function)hook_##name, (void **)&real_##name}
+#define ENTRY(name)                                                                                \
+    {                                                                                              \
+#name, (any_function)hook_##name, (void **)&real_##name                                    \
+    }
 
 static const struct driver_hook {
     const char *name;

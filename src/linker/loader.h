@@ -28,7 +28,7 @@ bool snapshot_take(struct snapshot *snapshot, bool expects_plugins, struct error
 /* NULL for a binary that came later. */
 const struct mapped_binary *snapshot_find(const struct snapshot *snapshot, unsigned long serial);
 
-/* Runs the function while no other thread can open or close a library. Hold no lock for it either. */
+/* Runs the function while no other thread can open or close a library. Hold no lock. */
 void loader_run_locked(void (*work)(void));
 
 #endif

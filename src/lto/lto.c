@@ -8,7 +8,7 @@
 #include "units.h"
 
 /* Raise the number when the same IR could give another image. */
-#define KEY_LINE "link-time optimisation 3"
+#define KEY_LINE "link-time optimisation 4"
 
 bool lto_applies(const struct plan *plan)
 {

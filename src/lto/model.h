@@ -32,11 +32,12 @@ struct lto_symbol {
     const struct device_symbol *symbol;
     const struct lto_symbol *definition; /* itself, another, or NULL if no module has it */
     struct symbol_edit edit;
-    bool is_kept;      /* the link holds its definition */
-    bool is_drivers;   /* it is not defined until the image is loaded */
-    bool is_runtimes;  /* cudadevrt defines it */
-    bool is_target;    /* of a function: it may be called through a pointer */
-    bool stands_alone; /* of a kernel, as in deferral.h */
+    bool is_kept;       /* the link holds its definition */
+    bool is_drivers;    /* it is not defined until the image is loaded */
+    bool is_runtimes;   /* cudadevrt defines it */
+    bool is_target;     /* of a function: it may be called through a pointer */
+    bool stands_alone;  /* of a kernel, as in deferral.h */
+    unsigned registers; /* of a kernel that kernels launch: the most that it may use, or 0 */
 };
 
 struct lto_module {

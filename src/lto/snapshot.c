@@ -3,6 +3,7 @@
 
 #include "../resolve/deferral.h"
 #include "../resolve/reach.h"
+#include "../resolve/registers.h"
 
 #include <stdlib.h>
 
@@ -70,12 +71,19 @@ static void copy_module(struct arena *arena, const struct planned_module *planne
     copy->ordinary = text_span(&ordinary);
 }
 
+static unsigned child_registers(struct arena *arena, const struct plan *plan,
+                                struct definition *child)
+{
+    const unsigned threads = threads_without_inlining(plan->process, arena, child);
+    return threads != 0 ? registers_for(threads) : 0;
+}
+
 static void copy_bindings(struct arena *arena, const struct plan *plan, const struct pair *pairs,
                           struct pair pair)
 {
     FOR_EACH_REFERENCE (reference, pair.original) {
         const size_t position = reference->symbol->position;
-        const struct definition *definition = reference->definition;
+        struct definition *definition = reference->definition;
         struct lto_symbol *linked = &pair.copy->symbols[position];
         *linked = (struct lto_symbol){.module = pair.copy,
                                       .symbol = pair.copy->code->symbols.items[position],
@@ -88,6 +96,8 @@ static void copy_bindings(struct arena *arena, const struct plan *plan, const st
         linked->is_kept = definition->kept_in == plan->serial && reference_is_linkable(reference);
         linked->is_target = linked->is_kept && definition->is_target;
         linked->stands_alone = (definition->marks & MARK_ENTANGLED) == 0;
+        if (linked->is_target && reference->symbol->kind == SYMBOL_KERNEL && plan->launches)
+            linked->registers = child_registers(arena, plan, definition);
         const struct pair *definer = bsearch(&(struct pair){definition->module, NULL}, pairs,
                                              plan->modules.count, sizeof *pairs, compare_pairs);
         if (definer != NULL)

@@ -54,7 +54,8 @@ static const char *group_of(struct chooser *chooser, const struct lto_module *ow
     FOR_EACH (const struct lto_module, module, extent.modules)
         text_printf(&scratch, &group, "%zu ", module->index);
     /* A link may hold those that stand alone or not, and the others must stay as they are. */
-    text_printf(&scratch, &group, "%d %d", extent.needs_layout, kernel->stands_alone);
+    text_printf(&scratch, &group, "%d %d %u", extent.needs_layout, kernel->stands_alone,
+                kernel->registers);
     FOR_EACH (const struct lto_kept_call, call, extent.kept_calls)
         if (!gains)
             keep_call(chooser->arena, chooser->kept_calls, call->obstacle, call->caller, "%s",
@@ -196,12 +197,18 @@ static struct objection take_failure(struct lto_unit *unit, const struct lto_mod
     return (struct objection){0};
 }
 
+/* 0 is none. */
+static unsigned lower_limit(unsigned one, unsigned other)
+{
+    return one == 0 || (other != 0 && other < one) ? other : one;
+}
+
 static const char *ptxas_options_of(struct arena *arena, const struct lto_unit *unit)
 {
     const struct options *options = &unit->own->options;
-    unsigned limit = unit->plan->registers;
-    if (options->register_limit != 0 && (limit == 0 || options->register_limit < limit))
-        limit = options->register_limit;
+    const struct lto_symbol *any_kernel = unit->kernels.items[0];
+    const unsigned limit = lower_limit(lower_limit(unit->plan->registers, options->register_limit),
+                                       any_kernel->registers);
     return limit != 0 ? arena_printf(arena, "%s-maxrregcount=%u", options->for_ptxas, limit)
                       : options->for_ptxas;
 }

@@ -6,6 +6,7 @@
 #include "process.h"
 #include "reach.h"
 #include "refusals.h"
+#include "registers.h"
 #include "remedies.h"
 
 #include <inttypes.h>
@@ -100,8 +101,11 @@ static struct demand preferred_demand(const struct search *search)
         demand.copies = COPIES_WRITTEN;
     }
     /* Inlining may cost registers, and so a block that the ordinary kernel takes. */
-    if (search->wanted->module->ir.fatbin.size != 0)
+    const bool has_ir = search->wanted->module->ir.fatbin.size != 0;
+    if (has_ir)
         demand.threads = search->request->threads;
+    if (has_ir && use == USE_HOLD && demand.threads == 0)
+        demand.threads = threads_without_inlining(search->process, search->arena, search->wanted);
     if (use == USE_HOLD)
         demand.copies = COPIES_UNCONTESTED;
     return demand;

@@ -3,10 +3,7 @@
 #include "callable.h"
 #include "names.h"
 #include "reach.h"
-
-/* A multiprocessor has four sets of registers, and gives them to warps eight at a time. */
-enum { REGISTERS_OF_SET = 16384, SETS = 4, WARP = 32, GRANULE = 8, MOST_REGISTERS = 255 };
-enum { MOST_THREADS = 1024 };
+#include "registers.h"
 
 struct examination {
     struct process *process;
@@ -242,7 +239,8 @@ static bool check_functions(struct examination *exam, const struct instance *ker
     struct list targets = exam->demand->targets;
     /* Outdated code is not what `reached` describes. */
     if (!kernel->link->has_outdated)
-        targets = callable_targets(exam->process, exam->arena, kernel->definition, reached, targets);
+        targets =
+            callable_targets(exam->process, exam->arena, kernel->definition, reached, targets);
     struct list own_targets = {0};
     FOR_EACH (struct definition, target, targets) {
         const struct instance *home = home_of(target);
@@ -282,15 +280,6 @@ static void add_children(struct examination *exam, const struct instance *parent
         else if (!list_has(exam->verdict.children, child))
             list_add(exam->arena, &exam->verdict.children, child);
     }
-}
-
-static unsigned registers_for(unsigned threads)
-{
-    const unsigned warps_of_set = (threads + SETS * WARP - 1) / (SETS * WARP);
-    if (threads == 0 || threads > MOST_THREADS)
-        return MOST_REGISTERS;
-    const unsigned registers = REGISTERS_OF_SET / (warps_of_set * WARP) / GRANULE * GRANULE;
-    return registers < MOST_REGISTERS ? registers : MOST_REGISTERS;
 }
 
 /* Invariant 5. */

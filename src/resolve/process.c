@@ -85,7 +85,8 @@ static const void *copy_needed(struct arena *arena, const struct module *module,
         return copy.bytes;
     }
     const bool has_both = ptx != NULL && ptx != image;
-    text_reserve(arena, &copy, ROOM_FOR_HEADER + image->entry.size + (has_both ? ptx->entry.size : 0));
+    text_reserve(arena, &copy,
+                 ROOM_FOR_HEADER + image->entry.size + (has_both ? ptx->entry.size : 0));
     fatbin_add_entry(arena, &copy, image);
     if (has_both)
         fatbin_add_entry(arena, &copy, ptx);

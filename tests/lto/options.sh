@@ -71,6 +71,22 @@ fits_block() {
     expect_text '"registers": 64' kernel.json
 }
 
+# registers_of KERNEL: in the latest link.
+registers_of() {
+    cuddev ls --json --symbols "$(find . -maxdepth 1 -name 'image-*.cubin' | sort | tail -n 1)" |
+        grep -A 7 "\"name\": \"$1\"" | sed -n 's/.*"registers": \([0-9]*\).*/\1/p'
+}
+
+unseen_blocks() {
+    in_parallel "from_source parts unseen.cu $with_ptx" "compile unseen.o unseen.cu -DCALLER $with_ptx"
+    program unseen unseen.o -lparts
+    links ./unseen child_in_largest_block
+    (($(registers_of seen) > 64)) || fail "inlining has taken few registers, so this shows nothing"
+    (($(registers_of child) <= 64)) || fail "the child has too many registers"
+    links ./unseen take_function
+    (($(registers_of held) <= 64)) || fail "the kernel of the handle has too many registers"
+}
+
 # nvJitLink then compiles the PTX, and takes no option from a module.
 without_ptxas() {
     mkdir alone
@@ -182,6 +198,8 @@ check "or from a newer one" stays_call code-saw-75 \
 check "modules with -fmad=false are optimised together" unfused
 check "-maxrregcount and -lineinfo hold" limited
 check "a replacement is compiled again to fit the block that is launched" fits_block
+check "a child and a handle's kernel keep room for the largest block" unseen_blocks
+check "that child runs" quietly_on_gpu ./unseen child_in_largest_block=7
 check "without ptxas a block still fits, and no option is lost" without_ptxas
 check "a newer nvJitLink inlines too" with_newer_nvjitlink
 check "replacements link for sm_80" other_architecture 80
