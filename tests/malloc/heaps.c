@@ -299,6 +299,16 @@ static void a_refusal_beside_cudas_heap_names_the_mix_unless_quiet(void **state)
     assert_non_null(strstr(printed, "went to CUDA's free"));
 }
 
+static long tick;
+
+/* In place of the C library's. */
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    (void)clock_id;
+    *tp = (struct timespec){.tv_nsec = tick};
+    return 0;
+}
+
 static void launch_until_idle(void)
 {
     for (int count = 0; count <= EARLY_LAUNCHES; count++)
@@ -320,6 +330,18 @@ static void a_new_kernel_has_the_driver_asked_again(void **state)
         assert_int_equal(model.drains, count);
         launch(&program);
     }
+}
+
+static void so_has_the_passing_of_time(void **state)
+{
+    (void)state;
+    launch_until_idle();
+    model.devices[0].has_cudas_heap = true;
+    launch(&program);
+    assert_int_equal(model.drains, 0);
+    tick++;
+    launch(&program);
+    assert_int_equal(model.drains, 1);
 }
 
 static void a_notice_has_the_queue_drained_at_the_next_wait(void **state)
@@ -356,6 +378,7 @@ int main(void)
         TEST(each_kind_of_notice_is_printed_once),
         TEST(a_refusal_beside_cudas_heap_names_the_mix_unless_quiet),
         TEST(a_new_kernel_has_the_driver_asked_again),
+        TEST(so_has_the_passing_of_time),
         TEST(a_notice_has_the_queue_drained_at_the_next_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

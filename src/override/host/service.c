@@ -19,6 +19,7 @@ static bool before_launch(const struct cuddev_caller *caller, const void *work, 
     if (watch == NULL)
         return !heaps_are_held();
     watch_note_work(watch, work);
+    watch_note_time(watch);
     if (watch_is_idle(watch) || heaps_are_held())
         return false;
     watch_before_launch(watch, stream);

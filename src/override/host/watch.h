@@ -5,7 +5,8 @@
  * A notice is in the host's memory, so each launch and each wait can look for one. Asking the
  * driver costs more, as much as a launch in the case of whether CUDA's heap is in use. So that is
  * done only for a few launches after that of a kernel not seen before, which CUDA has just taken
- * far longer to load, and when there is a notice.
+ * far longer to load, for one launch in each tick of the system's clock, and when there is a
+ * notice.
  *
  * A block of CUDA's must be back before the next kernel, and the host could learn of it only after
  * its own has run. So once CUDA's heap is seen to be in use, the drain follows every launch.
@@ -16,6 +17,8 @@
 #include "../../heap/ledger.h"
 #include "gpu.h"
 #include "stack.h"
+
+#include <time.h>
 
 enum { EARLY_LAUNCHES = 32, SEEN_SHIFT = 12 };
 
@@ -28,6 +31,7 @@ struct watch {
     atomic_int early_launches; /* that are still to come */
     atomic_bool sees_cudas_heap;
     atomic_bool has_printed[NOTICE_COUNT];
+    atomic_long tick; /* in which it last looked */
     struct watch *next;
     atomic_bool has_seen[1 << SEEN_SHIFT]; /* kernels and graphs, by a hash of their address */
 };
@@ -49,6 +53,17 @@ static inline void watch_note_work(struct watch *watch, const void *work)
         return;
     *has_seen = true;
     watch->early_launches = EARLY_LAUNCHES;
+}
+
+static inline void watch_note_time(struct watch *watch)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    if (watch->tick == now.tv_nsec)
+        return;
+    watch->tick = now.tv_nsec;
+    if (watch->early_launches <= 0)
+        watch->early_launches = 1;
 }
 
 static inline uint64_t watch_notice(const struct watch *watch, unsigned kind)
