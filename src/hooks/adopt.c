@@ -32,9 +32,12 @@ static bool find_real_functions(const struct link_map *runtime)
     void *handle = dlopen(runtime->l_name, RTLD_LAZY | RTLD_NOLOAD);
     if (handle == NULL)
         return false;
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     for (const struct adopted_hook *each = __start_cuddev_hooks; each != __stop_cuddev_hooks;
          each++) {
         void *own = dlsym(handle, each->name);
+        if (own == NULL && driver != NULL)
+            own = dlsym(driver, each->name);
         const void *global = dlsym(RTLD_DEFAULT, each->name);
         if (global == NULL || global == own)
             memcpy(each->real, (const void *)&own, sizeof own);

@@ -196,3 +196,13 @@ TAKE_GRAPH(cudaGraphExecUpdate, (cudaGraphExec_t runnable, cudaGraph_t graph, vo
 TAKE_GRAPH(cudaGraphExecChildGraphNodeSetParams,
            (cudaGraphExec_t runnable, cudaGraphNode_t node, cudaGraph_t graph),
            (runnable, node, graph))
+
+/* The driver's. A graph and its update must both have followers, whichever functions take them. */
+INSTANTIATE(cuGraphInstantiateWithFlags, unsigned long long)
+INSTANTIATE(cuGraphInstantiateWithParams, void *)
+INSTANTIATE(cuGraphInstantiateWithParams_ptsz, void *)
+TAKE_GRAPH(cuGraphExecUpdate_v2, (cudaGraphExec_t runnable, cudaGraph_t graph, void *outcome),
+           (runnable, graph, outcome))
+TAKE_GRAPH(cuGraphExecChildGraphNodeSetParams,
+           (cudaGraphExec_t runnable, cudaGraphNode_t node, cudaGraph_t graph),
+           (runnable, node, graph))

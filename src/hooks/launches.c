@@ -4,7 +4,12 @@
 static cudaError_t follow_launch(cudaStream_t stream, cudaError_t error)
 {
     const struct cuddev_follower_service *followers = services()->followers;
-    return followers != NULL && error == cudaSuccess ? followers->follow_launch(stream) : error;
+    if (followers == NULL || error != cudaSuccess || stream == NULL)
+        return error;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    if (followers->is_capturing != NULL)
+        (void)followers->is_capturing(stream, &status);
+    return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? followers->follow_launch(stream) : error;
 }
 
 /*

@@ -166,12 +166,16 @@ static cudaError_t print_failure(CUresult result)
     return (cudaError_t)result;
 }
 
+static struct cuddev_follower_service service;
+
 static cudaError_t follow_launch(cudaStream_t stream)
 {
     if (stream == NULL || stream == cudaStreamLegacy)
         return cudaSuccess;
     const struct graph_driver *driver = graph_driver();
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (driver != NULL)
+        service.is_capturing = driver->is_capturing;
     if (driver == NULL || driver->is_capturing(stream, &status) != CUDA_SUCCESS ||
         status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return cudaSuccess;
@@ -197,9 +201,9 @@ static cudaError_t follow_graph(cudaGraph_t graph)
     return print_failure(follow_all(graph));
 }
 
+static struct cuddev_follower_service service = {NULL, follow_launch, follow_node, follow_graph};
+
 const struct cuddev_follower_service *cuddev_hooks_followers(void)
 {
-    static const struct cuddev_follower_service service = {follow_launch, follow_node,
-                                                           follow_graph};
     return &service;
 }

@@ -13,9 +13,12 @@
 #ifndef CUDDEV_HOST_FOLLOWERS_H
 #define CUDDEV_HOST_FOLLOWERS_H
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 struct cuddev_follower_service {
+    /* The driver's, so that a launch which is not captured touches no more. At first it is NULL. */
+    CUresult (*_Atomic is_capturing)(CUstream stream, CUstreamCaptureStatus *status);
     /* After a launch into the stream, which may or may not be being captured. */
     cudaError_t (*follow_launch)(cudaStream_t stream);
     cudaError_t (*follow_node)(cudaGraph_t graph, cudaGraphNode_t node);

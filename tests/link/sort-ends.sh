@@ -24,6 +24,15 @@ check "the host form stops for want of room" stops_with host_form_without_room '
 check "so does the device form" stops_with device_form_without_room 'heap is too small'
 check "a count above the capacity stops the kernel" stops_with count_too_large 'above the capacity'
 
+with_driver() {
+    [ -e "${CUDA_LDFLAGS#-L}/stubs/libcuda.so" ] || skip "the toolkit has no stubs"
+    [ -n "$(gpu_arch)" ] || skip "no GPU"
+    with_flags "--cflags --libs libcuddev-launch" \
+        nvcc "$arch" "$quick_dialect" -DWITH_DRIVER sort-ends.cu -ldl "$CUDA_LDFLAGS/stubs" -lcuda -o app
+    run_app all_by_driver
+}
+check "in a graph that the driver captures, instantiates and updates" with_driver
+
 with_all_packages() {
     $PKG_CONFIG --exists libcuddev-dynamic || skip "libcuddev-dynamic is not installed"
     rm -f app

@@ -216,6 +216,24 @@ static void by_driver()
     expect_sorts(instantiated(graph), keys);
 }
 
+#ifdef WITH_DRIVER
+static void all_by_driver()
+{
+    cudaFunction_t function;
+    SUCCEEDS(cudaGetFuncBySymbol(&function, reinterpret_cast<void *>(sort)));
+    const auto launch = [=] {
+        EXPECT(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr) == 0);
+    };
+    CUgraphExec runnable;
+    CUgraphExecUpdateResultInfo outcome;
+    EXPECT(cuGraphInstantiate(&runnable, captured(launch), 0) == 0);
+    expect_sorts(runnable, keys);
+    EXPECT(cuGraphExecUpdate(runnable, captured(launch_sort), &outcome) == 0);
+    EXPECT(cuGraphExecUpdate(runnable, captured(launch), &outcome) == 0);
+    expect_sorts(runnable, keys);
+}
+#endif
+
 static void set_up(size_t heap_bytes)
 {
     EXPECT(cuddev_heap_create(&heap, heap_bytes) == CUDDEV_OK);
@@ -270,19 +288,14 @@ int main(int count, char **words)
         const char *name;
         void (*run)();
     } cases[] = {
-        CASE(capture),
-        CASE(capture_then_copy),
-        CASE(other_kernels_get_no_node),
-        CASE(by_node),
-        CASE(node_in_a_capture),
-        CASE(changed_in_a_child_graph),
-        CASE(updated),
-        CASE(node_replaced),
-        CASE(executable_cannot_gain_a_sort),
+        CASE(capture),         CASE(capture_then_copy),      CASE(other_kernels_get_no_node),
+        CASE(by_node),         CASE(node_in_a_capture),      CASE(changed_in_a_child_graph),
+        CASE(updated),         CASE(node_replaced),          CASE(executable_cannot_gain_a_sort),
         CASE(by_driver),
-        CASE(after_reset),
-        CASE(host_form_without_room),
-        CASE(device_form_without_room),
+#ifdef WITH_DRIVER
+        CASE(all_by_driver),
+#endif
+        CASE(after_reset),     CASE(host_form_without_room), CASE(device_form_without_room),
         CASE(count_too_large),
     };
     int devices = 0;
