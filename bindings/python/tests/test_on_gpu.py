@@ -140,6 +140,14 @@ def test_numba_functions_give_their_results() -> None:
     assert written.copy_to_host().view("S8").ravel().tolist() == [b"0.1", b"-ff", b"12345"]
 
 
+def test_negated_view_is_refused() -> None:
+    torch = pytest.importorskip("torch", reason="torch is not installed")
+    view = torch.tensor([2j], device="cuda").conj().imag
+    with pytest.raises(ValueError, match="resolve_neg"):
+        cuddev.sum(view)
+    assert cuddev.sum(view.resolve_neg()).item() == -2
+
+
 def test_tensor_is_sorted_through_dlpack_alone() -> None:
     torch = pytest.importorskip("torch", reason="torch is not installed")
     source = torch.randperm(100_000, device="cuda")
