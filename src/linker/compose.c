@@ -95,9 +95,9 @@ static bool compose_for_kernel(const struct service *service, const struct admis
     if (!default_heap_attach(state, service->error) ||
         !kernel_prepare(state, kernel, service->error) ||
         !prepare_children(service, admission->verdict.children) ||
-        !serve_constants(service, admission, answer))
+        !serve_constants(service, admission, answer) ||
+        !kernel_note_call(state, kernel, call, service->error))
         return false;
-    kernel_note_call(state, kernel, call);
     if (call->use == CUDDEV_USE_HANDLE)
         image_keep_for(loaded_link_of(state, kernel->link)->image, service->symbol->binary);
 

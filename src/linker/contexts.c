@@ -280,15 +280,15 @@ void contexts_note_closed(void)
     }
 }
 
-static const void *host_of(const struct context_state *state, const struct definition *kernel)
+static const void *host_of(const struct context_state *state, const struct definition *wanted)
 {
     FOR_EACH (const struct linked_binary, binary, state->process.binaries) {
         const struct registered_binary *registered = registry_find_binary(binary->serial);
-        const struct device_reference *own = binary_find(binary, kernel->symbol->name);
-        if (registered == NULL || own == NULL || own->definition != kernel)
+        const struct device_reference *own = binary_find(binary, wanted->symbol->name);
+        if (registered == NULL || own == NULL || own->definition != wanted)
             continue;
         FOR_EACH (const struct registered_symbol, symbol, registered->symbols)
-            if (strcmp(symbol->name, kernel->symbol->name) == 0)
+            if (strcmp(symbol->name, wanted->symbol->name) == 0)
                 return symbol->host;
     }
     return NULL;
@@ -311,4 +311,31 @@ const void *contexts_original(const void *proxy)
         }
     }
     return proxy;
+}
+
+static const struct instance *constant_at(struct context_state *state, const char *name,
+                                          const void *address)
+{
+    FOR_EACH (const struct link, link, state->process.links)
+        FOR_EACH_INSTANCE (instance, link)
+            if (instance->definition != NULL && is_constant(instance->definition) &&
+                !instance->resources.absent && strcmp(instance->name, name) == 0 &&
+                address_of(state, instance, NULL) == address)
+                return instance;
+    return NULL;
+}
+
+const void *contexts_constant_at(const struct context *context, const char *name,
+                                 const void *address)
+{
+    struct context_state *state = states;
+    while (state != NULL && state->context.owner_id != context->owner_id)
+        state = state->next;
+    const struct instance *constant = state != NULL ? constant_at(state, name, address) : NULL;
+    if (constant == NULL)
+        return NULL;
+    registry_lock();
+    const void *host = host_of(state, constant->definition);
+    registry_unlock();
+    return host;
 }

@@ -26,4 +26,8 @@ void contexts_note_closed(void);
 /* The host's address of the kernel that a proxy stands for. Anything else is returned as it is. */
 const void *contexts_original(const void *proxy);
 
+/* The host's address of the constant that has an instance of that name there, or NULL. */
+const void *contexts_constant_at(const struct context *context, const char *name,
+                                 const void *address);
+
 #endif

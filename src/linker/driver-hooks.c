@@ -1,14 +1,16 @@
 #include "driver-hooks.h"
 
 #include "../base/imports.h"
+#include "contexts.h"
 #include "driver-calls.h"
 #include "driver.h"
 #include "loader.h"
+#include "lock.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-/* NULL unless the handle is that of a kernel which is linked at run time. */
+/* NULL unless it names a kernel or a variable which is linked at run time. */
 static const struct cuddev_runtime *runtime_of(const void *handle)
 {
     registry_lock();
@@ -79,13 +81,22 @@ static const CUlaunchConfig *or_empty(const CUlaunchConfig *launch)
     return launch != NULL ? launch : &empty;
 }
 
+static bool is_cooperative(const CUlaunchConfig *launch)
+{
+    for (unsigned index = 0; launch->attrs != NULL && index < launch->numAttrs; index++)
+        if (launch->attrs[index].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            return launch->attrs[index].value.cooperative != 0;
+    return false;
+}
+
 #define THREADS_OF(shape) ((shape)->blockDimX * (shape)->blockDimY * (shape)->blockDimZ)
 #define LAUNCH_AS_CONFIGURED(name, queue)                                                          \
     DRIVER_HOOK(name,                                                                              \
                 (const CUlaunchConfig *launch, CUfunction kernel, void **arguments, void **extra), \
                 (launch, kernel, arguments, extra), (launch, handle, arguments, extra),            \
                 .use = CUDDEV_USE_LAUNCH, .host = kernel, .stream = (queue),                       \
-                .threads = THREADS_OF(or_empty(launch)))
+                .threads = THREADS_OF(or_empty(launch)),                                           \
+                .is_cooperative = is_cooperative(or_empty(launch)))
 
 LAUNCH_AS_CONFIGURED(cuLaunchKernelEx, or_empty(launch)->hStream)
 LAUNCH_AS_CONFIGURED(cuLaunchKernelEx_ptsz, per_thread(or_empty(launch)->hStream))
@@ -168,6 +179,40 @@ DRIVER_HOOK(cuGraphNodeSetParams, (CUgraphNode node, CUgraphNodeParams *any), (n
 DRIVER_HOOK(cuGraphExecNodeSetParams, (CUgraphExec graph, CUgraphNode node, CUgraphNodeParams *any),
             (graph, node, any), (graph, node, ANY_NODE), NODE_CALL(as_kernel(any)), .node = node)
 
+/* The program may write there unseen, as after cudaGetSymbolAddress, and so must have the home. */
+static CUresult expose_if_constant(const char *name, CUdeviceptr *address)
+{
+    struct context context;
+    void *found = NULL;
+    if (address == NULL || !driver_describe_current(&context))
+        return CUDA_SUCCESS;
+    memcpy((void *)&found, address, sizeof found);
+    linker_lock();
+    struct cuddev_call call = {.use = CUDDEV_USE_ADDRESS,
+                               .host = contexts_constant_at(&context, name, found)};
+    linker_unlock();
+    const struct cuddev_runtime *runtime = call.host != NULL ? runtime_of(call.host) : NULL;
+    if (runtime == NULL)
+        return CUDA_SUCCESS;
+    cuddev_dynamic_begin(runtime, &call);
+    const bool is_served = call.proxy != NULL && runtime->get_address(&found, call.proxy) == 0;
+    (void)cuddev_dynamic_again(&call, cudaSuccess);
+    *address = (uintptr_t)found;
+    return is_served ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+#define GET_GLOBAL(name)                                                                           \
+    static CUresult (*real_##name)(CUdeviceptr *, size_t *, void *, const char *);                 \
+    static CUresult hook_##name(CUdeviceptr *address, size_t *bytes, void *code,                   \
+                                const char *variable)                                              \
+    {                                                                                              \
+        const CUresult result = real_##name(address, bytes, code, variable);                       \
+        return result == CUDA_SUCCESS ? expose_if_constant(variable, address) : result;            \
+    }
+
+GET_GLOBAL(cuModuleGetGlobal_v2)
+GET_GLOBAL(cuLibraryGetGlobal)
+
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define ENTRY(name)                                                                                \
@@ -195,6 +240,8 @@ static const struct driver_hook {
     ENTRY(cuGraphAddNode_v2),
     ENTRY(cuGraphNodeSetParams),
     ENTRY(cuGraphExecNodeSetParams),
+    ENTRY(cuModuleGetGlobal_v2),
+    ENTRY(cuLibraryGetGlobal),
 };
 enum { HOOK_COUNT = sizeof hooks / sizeof *hooks };
 

@@ -1,5 +1,5 @@
 /*
- * Hooks for the driver's functions that take a kernel's handle.
+ * Hooks for the driver's functions that take a kernel's handle, or lead from one to a variable.
  *
  * A handle belongs to no context, but a late link's image has the addresses of one. The runtime's
  * hooks exchange the handle for the right link's, and these do the same. Few programs need them, so

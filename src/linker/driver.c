@@ -61,6 +61,14 @@ uint64_t driver_context_id(void)
     return atomic_load(&opened_driver) != NULL ? id_of(NULL) : 0;
 }
 
+uint64_t driver_stream_id(cudaStream_t stream)
+{
+    unsigned long long id = 0;
+    if (!open_driver() || CALL(cuStreamGetId, stream, &id) != CUDA_SUCCESS)
+        return 0;
+    return ~(uint64_t)id;
+}
+
 /* NULL if it does not exist. Asking must not make it. */
 static CUcontext find_primary(CUdevice device)
 {
@@ -144,17 +152,17 @@ bool driver_push_context(const void *context)
 const void *driver_other_context_of(cudaStream_t stream)
 {
     CUcontext current = NULL, context = NULL;
-    const bool is_default = (uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD;
-    if (is_default || !open_driver() || CALL(cuStreamGetCtx, stream, &context) != CUDA_SUCCESS)
+    if (atomic_load(&opened_driver) == NULL ||
+        CALL(cuStreamGetCtx, stream, &context) != CUDA_SUCCESS)
         return NULL;
     CALL(cuCtxGetCurrent, &current);
     return context != current ? context : NULL;
 }
 
-bool driver_enter(const struct cuddev_runtime *runtime, struct context *context)
+bool driver_describe_current(struct context *context)
 {
     int device = 0;
-    if (!ensure_context(runtime) || CALL(cuCtxGetDevice, &device) != CUDA_SUCCESS)
+    if (CALL(cuCtxGetDevice, &device) != CUDA_SUCCESS)
         return false;
     const unsigned major = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     const unsigned minor = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -166,6 +174,11 @@ bool driver_enter(const struct cuddev_runtime *runtime, struct context *context)
                                 .arch = {.number = major * 10 + minor}};
     find_limits(context);
     return context->id != 0 && context->owner_id != 0;
+}
+
+bool driver_enter(const struct cuddev_runtime *runtime, struct context *context)
+{
+    return ensure_context(runtime) && driver_describe_current(context);
 }
 
 /* The handle of any other context dangles once the program has destroyed that. */

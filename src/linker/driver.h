@@ -23,6 +23,10 @@ struct context {
 /* The id of the thread's context, quickly. 0 if it has none, or if the driver is not open yet. */
 uint64_t driver_context_id(void);
 
+/* That of a stream, for which it opens the driver. None is used again, and none is that of a
+ * context. */
+uint64_t driver_stream_id(cudaStream_t stream);
+
 /* Has the runtime make its context current if need be. False if there is no usable GPU. */
 bool driver_enter(const struct cuddev_runtime *runtime, struct context *context);
 
@@ -32,10 +36,13 @@ bool driver_push_device(const struct cuddev_runtime *runtime, int device);
 /* The same for a context of the driver's. */
 bool driver_push_context(const void *context);
 
-/* The stream's context, or NULL if that is the thread's own. */
+/* The context of a stream that is not a default one, or NULL if that is the thread's own. */
 const void *driver_other_context_of(cudaStream_t stream);
 
 /* The rest come after driver_enter. */
+
+/* False if the thread has none. */
+bool driver_describe_current(struct context *context);
 
 /* Makes a context current until driver_pop, if it is sure to be alive. */
 bool driver_push(const struct context *context);

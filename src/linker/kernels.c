@@ -132,6 +132,17 @@ static void promise_occupancy(struct definition *kernel, cudaFunction_t function
         kernel->promise.registers = registers;
 }
 
+/* Only a call through a pointer can bring a kernel more shared memory. */
+static bool promise_residence(const struct instance *kernel, struct error *error)
+{
+    struct promise *promise = &kernel->definition->promise;
+    if (!kernel->definition->calls_pointers || promise->is_resident)
+        return true;
+    promise->is_resident = link_read(kernel->link, error);
+    promise->static_shared_bytes = kernel->resources.shared_bytes;
+    return promise->is_resident;
+}
+
 static void note_setting(struct definition *kernel, const enum cudaFuncCache *cache_preference)
 {
     struct settings *settings = settings_of(kernel);
@@ -143,17 +154,19 @@ static void note_setting(struct definition *kernel, const enum cudaFuncCache *ca
         settings->cache_preference = (int)*cache_preference;
 }
 
-void kernel_note_call(struct context_state *state, const struct instance *kernel,
-                      const struct cuddev_call *call)
+bool kernel_note_call(struct context_state *state, const struct instance *kernel,
+                      const struct cuddev_call *call, struct error *error)
 {
     cudaFunction_t function = state_of(state, kernel)->function;
     const bool is_handle = call->use == CUDDEV_USE_FUNCTION || call->use == CUDDEV_USE_HANDLE;
     promise_threads(kernel->definition, function,
                     call->use == CUDDEV_USE_LIMITS || is_handle ? UINT32_MAX : call->threads);
-    if (call->use == CUDDEV_USE_OCCUPANCY || call->is_cooperative)
-        promise_occupancy(kernel->definition, function);
     if (call->use == CUDDEV_USE_SETTING || is_handle)
         note_setting(kernel->definition, call->cache_preference);
+    if (call->use != CUDDEV_USE_OCCUPANCY && !call->is_cooperative)
+        return true;
+    promise_occupancy(kernel->definition, function);
+    return promise_residence(kernel, error);
 }
 
 void kernel_note_child(struct context_state *state, const struct instance *kernel)

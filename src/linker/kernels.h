@@ -10,8 +10,8 @@ bool kernel_prepare(struct context_state *state, struct instance *kernel, struct
 /* These need it to be ready. */
 
 /* Records what the call tells the program, or relies on. */
-void kernel_note_call(struct context_state *state, const struct instance *kernel,
-                      const struct cuddev_call *call);
+bool kernel_note_call(struct context_state *state, const struct instance *kernel,
+                      const struct cuddev_call *call, struct error *error);
 
 /* Another kernel may launch it, with any block that it takes now. */
 void kernel_note_child(struct context_state *state, const struct instance *kernel);

@@ -6,10 +6,13 @@
 
 #include <stdlib.h>
 
+enum { GRAPHS_BEFORE_SHARING = 64 };
+
 struct pin {
     struct instance *kernel;
     atomic_uint *holders; /* the pin itself, and each user object; the last to go frees it */
     bool is_for_good;
+    CUuserObject shared;
     cuuint64_t capture;    /* the latest that has a user object */
     struct list constants; /* the copies that it holds */
     struct pin *next;
@@ -51,16 +54,39 @@ static struct pin *new_pin(struct context_state *state, struct instance *kernel)
     return state->pins = pin;
 }
 
+static bool release_object(struct pin *pin)
+{
+    CUuserObject object = pin->shared;
+    pin->shared = NULL;
+    if (object != NULL)
+        CALL(cuUserObjectRelease, object, 1);
+    return object != NULL;
+}
+
 static bool give_user_object(struct pin *pin, CUgraph graph)
 {
-    CUuserObject object = NULL;
-    if (graph == NULL || CALL(cuUserObjectCreate, &object, (void *)pin->holders, let_go, 1,
-                              CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) != CUDA_SUCCESS)
+    if (graph == NULL)
         return false;
-    (*pin->holders)++;
-    const bool retained = CALL(cuGraphRetainUserObject, graph, object, 1, 0) == CUDA_SUCCESS;
-    CALL(cuUserObjectRelease, object, 1);
+    if (pin->shared == NULL) {
+        if (CALL(cuUserObjectCreate, &pin->shared, (void *)pin->holders, let_go, 1,
+                 CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) != CUDA_SUCCESS)
+            return false;
+        (*pin->holders)++;
+    }
+    const bool retained = CALL(cuGraphRetainUserObject, graph, pin->shared, 1, 0) == CUDA_SUCCESS;
+    if (pin->kernel->definition->graphs < GRAPHS_BEFORE_SHARING) {
+        pin->kernel->definition->graphs++;
+        (void)release_object(pin);
+    }
     return retained;
+}
+
+bool pins_let_go(struct context_state *state)
+{
+    bool any = false;
+    for (struct pin *pin = state->pins; pin != NULL; pin = pin->next)
+        any |= release_object(pin);
+    return any;
 }
 
 static bool follow_capture(struct pin *pin, cudaStream_t stream)
@@ -149,6 +175,7 @@ static void remove_pin(struct context_state *state, struct pin **place)
         FOR_EACH (struct instance, copy, other->constants)
             copy->held = true;
     state->has_garbage |= pin->kernel->link->has_lost || pin->kernel->link->has_outdated;
+    (void)release_object(pin);
     let_go((void *)pin->holders);
     arena_free(&pin->arena);
     free(pin);

@@ -3,6 +3,9 @@
  *
  * A graph is given a user object, which CUDA passes on to its copies and to the executable graphs
  * that are made of it, and destroys with the last. A handle never ends.
+ *
+ * The driver never frees 200 bytes of each user object. So the graphs of a kernel that is captured
+ * again and again share one, which the linker must hold too, until it lets go to see if they live.
  */
 #ifndef CUDDEV_LINKER_PINS_H
 #define CUDDEV_LINKER_PINS_H
@@ -24,6 +27,9 @@ bool pin_hold_constant(struct context_state *state, const struct instance *kerne
 
 /* Whether only graphs hold it, which may end. */
 bool pin_may_end(const struct context_state *state, const struct instance *kernel);
+
+/* Returns whether it held any shared user object. Their ends come a little later. */
+bool pins_let_go(struct context_state *state);
 
 /* Unpins the kernels whose graphs have all ended. */
 void pins_review(struct context_state *state);

@@ -15,7 +15,7 @@
 #include <time.h>
 
 /* CUDA ends a graph's user objects a moment after the graph. */
-enum { GRAPH_PAUSE_NANOSECONDS = 1000000, GRAPH_PAUSES = 100 };
+enum { GRAPH_PAUSE_NANOSECONDS = 1000000, PAUSES_BEFORE_REFUSING = 100, PAUSES_OF_A_GLANCE = 2 };
 
 struct job {
     struct context context;
@@ -109,11 +109,11 @@ static enum step carry_out(struct job *job)
     return prepared ? DONE : FAILED;
 }
 
-static void wait_for_graph(void)
+static void wait_for_graph(int most_pauses)
 {
     const unsigned long released = pins_released;
     linker_unlock();
-    for (int pauses = 0; pauses < GRAPH_PAUSES && pins_released == released; pauses++)
+    for (int pauses = 0; pauses < most_pauses && pins_released == released; pauses++)
         nanosleep(&(struct timespec){.tv_nsec = GRAPH_PAUSE_NANOSECONDS}, NULL);
     linker_lock();
 }
@@ -130,7 +130,8 @@ static enum step reconsider_refusal(struct job *job)
         !pin_may_end(job->service.state, admission->pinned))
         return FAILED;
     job->has_waited_for_graph = true;
-    wait_for_graph();
+    (void)pins_let_go(job->service.state);
+    wait_for_graph(PAUSES_BEFORE_REFUSING);
     return AGAIN;
 }
 
@@ -154,6 +155,11 @@ static enum step try_to_admit(struct job *job)
     job->service.state = state;
     if (state == NULL)
         return FAILED;
+    const bool adds_to_graph = job->service.is_captured || job->request.use == USE_HOLD;
+    if (!adds_to_graph && pins_let_go(state)) {
+        wait_for_graph(PAUSES_OF_A_GLANCE);
+        return AGAIN;
+    }
     const struct linked_binary *binary = process_find(&state->process, symbol->binary->serial);
     job->request.wanted = binary != NULL ? binary_find(binary, symbol->name) : NULL;
     if (job->request.wanted == NULL)

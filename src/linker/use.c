@@ -13,7 +13,7 @@
 struct recent_use {
     const struct cuddev_runtime *caller;
     const void *host;
-    uint64_t context;
+    uint64_t place; /* the id of the stream that a launch names, or else of the context */
     unsigned long epoch;
     struct answer *answer;
 };
@@ -91,20 +91,21 @@ static void note_handle(const struct registered_symbol *kernel, const struct ans
         registry_add_handle(kernel, handle);
 }
 
-/* Not inlined, so that the common case stays small. The thread has entered. */
-__attribute__((noinline)) static void
-begin_slowly(struct recent_use *recent, struct recent_use asked, struct cuddev_call *call)
+/* The thread has entered, and the call's context is current. */
+static void begin_in_context(struct recent_use *recent, struct recent_use asked,
+                             struct cuddev_call *call)
 {
+    const uint64_t context = driver_context_id();
     registry_lock();
     struct registered_symbol *symbol = registry_find(asked.host, asked.caller);
-    asked.answer = symbol != NULL ? registry_answer(symbol, asked.context, asked.epoch) : NULL;
+    asked.answer = symbol != NULL ? registry_answer(symbol, context, asked.epoch) : NULL;
     registry_unlock();
     const bool is_usable =
         symbol != NULL && symbol->binary->runtime.register_binary == asked.caller->register_binary;
     if (is_usable && serves(asked.answer, call)) {
         if (asked.answer->proxy == NULL)
             report_problem(&asked.answer->refusal, symbol->name);
-        else
+        else if (asked.place != 0)
             *recent = asked;
         apply(asked.answer, call);
         return;
@@ -121,14 +122,32 @@ begin_slowly(struct recent_use *recent, struct recent_use asked, struct cuddev_c
         apply(answer, call);
 }
 
+static bool names_stream(const struct cuddev_call *call)
+{
+    const uintptr_t last_default_stream = 2;
+    return call->use == CUDDEV_USE_LAUNCH && (uintptr_t)call->stream > last_default_stream;
+}
+
+/* Not inlined, so that the common case stays small. A launch runs in its stream's context. */
+__attribute__((noinline)) static void
+begin_slowly(struct recent_use *recent, struct recent_use asked, struct cuddev_call *call)
+{
+    const void *other = names_stream(call) ? driver_other_context_of(call->stream) : NULL;
+    const bool is_pushed = other != NULL && driver_push_context(other);
+    begin_in_context(recent, asked, call);
+    if (is_pushed)
+        driver_pop();
+}
+
 static inline void begin_here(const struct cuddev_runtime *caller, struct cuddev_call *call)
 {
+    const uint64_t place =
+        names_stream(call) ? driver_stream_id(call->stream) : driver_context_id();
     answers_enter();
-    const struct recent_use asked = {caller, call->host, driver_context_id(), registry_epoch, NULL};
-    struct recent_use *recent = &recent_uses[hash_mix(0, (uintptr_t)call->host) % RECENT_USES];
-    if (recent->host == asked.host && recent->caller == caller &&
-        recent->context == asked.context && recent->epoch == asked.epoch &&
-        serves(recent->answer, call))
+    const struct recent_use asked = {caller, call->host, place, registry_epoch, NULL};
+    struct recent_use *recent = &recent_uses[hash_mix(place, (uintptr_t)call->host) % RECENT_USES];
+    if (recent->host == asked.host && recent->caller == caller && recent->place == place &&
+        recent->epoch == asked.epoch && serves(recent->answer, call))
         apply(recent->answer, call);
     else
         begin_slowly(recent, asked, call);
@@ -149,8 +168,6 @@ __attribute__((noinline)) static void begin_elsewhere(const struct cuddev_runtim
 
 void cuddev_dynamic_begin(const struct cuddev_runtime *caller, struct cuddev_call *call)
 {
-    if (call->use == CUDDEV_USE_LAUNCH)
-        call->context = driver_other_context_of(call->stream);
     if (call->device == NULL && call->context == NULL)
         begin_here(caller, call);
     else
@@ -169,7 +186,7 @@ bool cuddev_dynamic_again(struct cuddev_call *call, cudaError_t error)
         return true;
     }
     finish(call);
-    if (call->use == CUDDEV_USE_HANDLE)
+    if (call->use == CUDDEV_USE_HANDLE || call->use == CUDDEV_USE_FUNCTION)
         driver_hooks_start();
     return false;
 }

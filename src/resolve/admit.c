@@ -308,12 +308,20 @@ static enum progress search_all(struct search *search)
     search->admission.published =
         unpublished(search, reach_targets(search->process, &search->reach), UINT64_MAX);
     const struct demand needed = needed_demand(search);
-    if (!is_kernel(search) || search->wanted->contented_in == search->process->step)
+    const bool is_contented = search->wanted->contented_in == search->process->step &&
+                              search->request->threads <= search->wanted->promise.threads;
+    if (!is_kernel(search) || is_contented)
         return search_with(search, needed);
     const struct demand preferred = preferred_demand(search);
     enum progress progress = search_with(search, preferred);
     if (progress == GIVE_UP && prefers_more(preferred, needed)) {
-        progress = search_with(search, needed);
+        /* A block that does not fit costs the launch, where the rest only costs time. */
+        struct demand fitting = needed;
+        fitting.threads = preferred.threads;
+        if (prefers_more(preferred, fitting) && prefers_more(fitting, needed))
+            progress = search_with(search, fitting);
+        if (progress == GIVE_UP)
+            progress = search_with(search, needed);
         if (progress == FOUND)
             search->wanted->contented_in = search->process->step;
     }

@@ -66,6 +66,9 @@ struct promise {
     unsigned threads;      /* in a block */
     unsigned registers;    /* at most, or 0 */
     uint64_t shared_bytes; /* of dynamic shared memory */
+    /* So many of its blocks run at once that its static shared memory must not pass this. */
+    bool is_resident;
+    uint64_t static_shared_bytes;
 };
 
 /* A kernel's attributes, as the run-time linker last read them from one of its instances. */
@@ -102,6 +105,7 @@ struct definition {
     bool calls_pointers;   /* or launches kernels; known once it is in use */
     bool watched;          /* it may have to move, so each graph that holds it pins it */
     unsigned contented_in; /* the step in which no link gave it all that it would prefer */
+    unsigned graphs;       /* that have pinned it */
     struct promise promise;
     struct settings *settings; /* or NULL */
 

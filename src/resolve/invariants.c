@@ -296,6 +296,8 @@ static void check_promise(struct examination *exam, const struct instance *kerne
         if (exam->verdict.flaw == FLAW_PROMISED_REGISTERS && exam->verdict.kernel == kernel)
             exam->verdict.registers = registers;
     }
+    if (promise->is_resident && kernel->resources.shared_bytes > promise->static_shared_bytes)
+        find_flaw(exam, FLAW_PROMISED_RESIDENCE, kernel, kernel->definition);
     if (promise->shared_bytes != 0 &&
         kernel->resources.shared_bytes + promise->shared_bytes > exam->process->shared_limit)
         find_flaw(exam, FLAW_PROMISED_SHARED, kernel, kernel->definition);

@@ -24,7 +24,8 @@
  *    every write. That cannot be done once the constant is *exposed*, because the program writes
  *    through its address: then the copy must be *mirrored* from the home before each launch.
  *
- * 5. Promises. The kernel still takes the blocks that the program has launched or been told of.
+ * 5. Promises. The kernel still takes the blocks that the program has launched or been told of,
+ *    and as many at once.
  *
  * admit.h keeps these true of every kernel in use, at all times. Variables need no rule: links.h
  * gives each one address.
@@ -44,7 +45,8 @@ enum flaw {
     FLAW_CONSTANT_ADDRESS,   /* 4: code takes the address of a copy */
     FLAW_CONSTANT_COPY,      /* 4: a copy would have to be mirrored, and cannot be */
     FLAW_PROMISED_REGISTERS, /* 5 */
-    FLAW_PROMISED_SHARED     /* 5 */
+    FLAW_PROMISED_SHARED,    /* 5 */
+    FLAW_PROMISED_RESIDENCE  /* 5: fewer of its blocks would run at once */
 };
 
 /* Which copies of constants the kernel may read. */

@@ -68,6 +68,11 @@ static const char *describe_flaw(struct arena *arena, const struct verdict *verd
                             "%s has been given %" PRIu64 " bytes of dynamic shared memory, and the "
                             "functions that it could now call leave less",
                             kernel, verdict->culprit->promise.shared_bytes);
+    case FLAW_PROMISED_RESIDENCE:
+        return arena_printf(arena,
+                            "the program relies on how many blocks of %s run at once, which the "
+                            "shared memory of the functions that it could now call may lower",
+                            kernel);
     default:
         return arena_printf(arena, "%s cannot be linked with %s", kernel, culprit);
     }

@@ -153,7 +153,7 @@ bool remedy_flaw(struct arena *arena, struct strategy *strategy, const struct ve
         return true;
     if (flaw == FLAW_PROMISED_REGISTERS)
         return limit_registers(strategy, verdict->registers);
-    if (flaw == FLAW_PROMISED_SHARED || flaw == FLAW_NOT_LINKED)
+    if (flaw == FLAW_PROMISED_SHARED || flaw == FLAW_PROMISED_RESIDENCE || flaw == FLAW_NOT_LINKED)
         return false;
 
     /* An older kernel needs the new code to fit it. A new one needs to run its own instances. */

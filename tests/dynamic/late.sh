@@ -92,6 +92,21 @@ attribute_after_move() {
 }
 check_both "an attribute is set on a kernel that has moved" in_copy attribute_after_move
 
+resident() {
+    from_source circle user.cu '-DSIDE=late -DWITH_POINTERS=4 -DSHARED_IN_VIRTUAL' -lbase
+    start ./host global=libbase.so libbase.so:areas_cooperatively=0 open=libcircle.so \
+        libcircle.so:late_add_circle=-98 libbase.so:areas_cooperatively=0
+    one_message 'relies on how many blocks of .*sum_areas.* run at once' 'CUDDEV_PLUGINS'
+}
+check_both "a cooperative kernel is given no more shared memory" in_copy resident
+
+captured_often() {
+    start ./host global=libbase.so libbase.so:capture_areas_often=0 open=libcircle.so \
+        libcircle.so:late_add_circle=0 libbase.so:base_areas=400 >/dev/null
+    [ -n "${checks_values:-}" ] || says_times 65 'a user object is made'
+}
+check_both "many captures of a kernel share a user object, and let it move when they have ended" captured_often
+
 # Only the first plugin leaves its vtable behind.
 inherited_vtable() {
     from_source class late.cu -DPART=DEFINES_CLASS

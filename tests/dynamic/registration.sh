@@ -152,6 +152,7 @@ driver_on_gpu() {
     quietly_on_gpu ./program counter_50=0 open=libdriver.so libdriver.so:{take_handle=0,make_stream=0} \
         "${ways[@]/%/=50}" open=libelsewhere.so libelsewhere.so:second_context=0 "${ways[@]/%/=10}" \
         libdriver.so:launch_in_stream=50 libelsewhere.so:first_context=0 reset=0 "${ways[@]/%/=10}"
+    quietly_on_gpu ./program add=12 open=libdriver.so libdriver.so:scale_9_through_module=99
 }
 check "it reads that context's variables, also after a reset" in_copy driver_on_gpu
 

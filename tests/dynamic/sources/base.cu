@@ -170,6 +170,28 @@ STEP(areas_with_large_shared)
     return result_of([](int *out) { sum_areas<<<1, 1, LARGE_SHARED_BYTES>>>(out); });
 }
 
+STEP(areas_cooperatively)
+{
+    return result_of([](int *out) {
+        void *arguments[] = {static_cast<void *>(&out)};
+        cudaLaunchCooperativeKernel(sum_areas, 1, 1, arguments);
+    });
+}
+
+STEP(capture_areas_often)
+{
+    cudaStream_t stream = nullptr;
+    cudaGraph_t graph = nullptr;
+    TRY(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    for (int count = 0; count < 500; count++) {
+        TRY(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        sum_areas<<<1, 1, 0, stream>>>(nullptr);
+        TRY(cudaStreamEndCapture(stream, &graph));
+        TRY(cudaGraphDestroy(graph));
+    }
+    return 0;
+}
+
 STEP(reset)
 {
     return -int(cudaDeviceReset());

@@ -54,6 +54,23 @@ STEP(launch_in_stream)
 
 #ifndef ON_STAND_IN
 
+static __global__ void read_scale(int *out)
+{
+    *out = scale;
+}
+
+STEP(scale_9_through_module)
+{
+    cudaFunction_t function = nullptr;
+    CUmodule module = nullptr;
+    CUdeviceptr address = 0;
+    TRY(cudaGetFuncBySymbol(&function, (const void *)read_counter));
+    TRY(cudaError_t(cuFuncGetModule(&module, function)));
+    TRY(cudaError_t(cuModuleGetGlobal(&address, nullptr, module, "scale")));
+    TRY(cudaError_t(cuMemsetD32(address, 9, 1)));
+    return RESULT_OF(read_scale) * 10 + value_of(scale);
+}
+
 STEP(as_configured)
 {
     return through_host(nullptr, [](void **arguments) {

@@ -36,6 +36,7 @@ struct CUgraph_st {
 
 struct CUstream_st {
     CUcontext context;
+    unsigned long long id;
     cudaGraph_t captured;
     unsigned long long capture;
 };
@@ -81,8 +82,16 @@ void queue_copy(cudaStream_t stream, void *to, const void *from, size_t bytes)
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
+    static atomic_ullong streams;
     *stream = allocate(sizeof **stream);
+    (*stream)->id = ++streams;
     return cuCtxGetCurrent(&(*stream)->context);
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
+{
+    *id = stream->id;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
@@ -174,6 +183,8 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph)
 CUresult cuUserObjectCreate(CUuserObject *object, void *argument, CUhostFn destroy,
                             unsigned references, unsigned flags)
 {
+    if (is_talkative())
+        puts("a user object is made");
     *object = allocate(sizeof **object);
     **object = (struct CUuserObject_st){destroy, argument, references};
     return CUDA_SUCCESS;

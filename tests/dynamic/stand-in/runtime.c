@@ -20,7 +20,7 @@ static _Thread_local struct configuration {
 } pushed;
 
 /* A history has thousands of launches, and looks only at their results. */
-static bool is_talkative(void)
+bool is_talkative(void)
 {
     return getenv("STAND_IN_PROGRAM") == NULL;
 }
@@ -273,6 +273,12 @@ cudaError_t __cudaLaunchKernel(const void *host, dim3 grid, dim3 block, void **a
 
 cudaError_t cudaLaunchKernel(const void *host, dim3 grid, dim3 block, void **arguments,
                              size_t shared, cudaStream_t stream)
+{
+    return __cudaLaunchKernel(host, grid, block, arguments, shared, stream);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *host, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared, cudaStream_t stream)
 {
     return __cudaLaunchKernel(host, grid, block, arguments, shared, stream);
 }

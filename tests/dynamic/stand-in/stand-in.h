@@ -123,6 +123,7 @@ void queue_copy(cudaStream_t stream, void *to, const void *from, size_t bytes);
 /* runtime.c */
 
 cudaError_t fail(cudaError_t error);
+bool is_talkative(void);
 
 /* By its host address or its handle. NULL if there is none. */
 struct registration *find_registration(const void *host);
