@@ -4,7 +4,8 @@ environment_sources = \
 	src/base/arena.c src/base/arena.h src/base/environment.c src/base/environment.h src/base/error.c \
 	src/base/error.h src/base/list.c src/base/list.h src/base/size.c src/base/size.h
 base_sources = \
-	$(environment_sources) src/base/map.c src/base/map.h src/base/span.h src/base/text.c src/base/text.h
+	$(environment_sources) src/base/map.c src/base/map.h src/base/span.h src/base/text.c src/base/text.h \
+	src/base/workers.c src/base/workers.h
 objects_sources = \
 	src/objects/arch.c src/objects/arch.h src/objects/archive.c src/objects/binary.c \
 	src/objects/bitcode.c src/objects/bitstream.c src/objects/bitstream.h src/objects/code.c \
@@ -36,7 +37,8 @@ resolve_sources = \
 	src/resolve/vtables.h
 cache_sources = \
 	src/cache/cache-folder.c src/cache/cache-folder.h src/cache/cache.c src/cache/cache.h \
-	src/cache/claim.c src/cache/claim.h src/cache/entry.c src/cache/entry.h src/cache/installed.c \
+	src/cache/claim.c src/cache/claim.h src/cache/entry.c src/cache/entry.h \
+	src/cache/frames.c src/cache/frames.h src/cache/installed.c \
 	src/cache/installed.h \
 	src/linker/plugin-files.c src/linker/plugin-files.h
 

@@ -1,6 +1,7 @@
 #include "entry.h"
 
 #include "../base/text.h"
+#include "frames.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,10 +11,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #define SUFFIX ".link"
-#define LARGEST_IMAGE ((uint64_t)1 << 32)
 
 enum { HASH_DIGITS = 16, CHUNK_BYTES = 1 << 16 };
 
@@ -72,23 +71,6 @@ static bool reads_as(int file, uint8_t *chunk, struct span expected)
     return true;
 }
 
-static bool unpack(struct arena *arena, struct span frame, struct span *image)
-{
-    const uint64_t size = ZSTD_getFrameContentSize(frame.data, frame.size);
-    if (size == 0 || size > LARGEST_IMAGE)
-        return false;
-    /* A damaged size must not spoil the caller's arena. */
-    struct arena trial = {0};
-    uint8_t *bytes = arena_alloc(&trial, size);
-    if (bytes == NULL || ZSTD_decompress(bytes, size, frame.data, frame.size) != size) {
-        arena_free(&trial);
-        return false;
-    }
-    arena_adopt(arena, &trial);
-    *image = (struct span){bytes, size};
-    return true;
-}
-
 static bool read_content(struct arena *arena, struct arena *scratch, int file, uint64_t size,
                          struct span head, struct span key, struct span *image)
 {
@@ -99,7 +81,7 @@ static bool read_content(struct arena *arena, struct arena *scratch, int file, u
         return false;
     uint8_t *frame = arena_alloc(scratch, frame_size);
     return frame != NULL && read_whole(file, frame, frame_size) &&
-           unpack(arena, (struct span){frame, frame_size}, image);
+           frames_unpack(arena, (struct span){frame, frame_size}, image);
 }
 
 static bool read_file(struct arena *arena, struct arena *scratch, int file,
@@ -153,21 +135,6 @@ bool entry_read_link(struct arena *arena, const struct entry_folder *folder,
             return true;
     }
     return false;
-}
-
-static bool pack(struct arena *arena, struct span image, struct span *frame, struct error *error)
-{
-    const size_t room = ZSTD_compressBound(image.size);
-    void *bytes = arena_alloc(arena, room);
-    ZSTD_CCtx *packer = bytes != NULL ? ZSTD_createCCtx() : NULL;
-    if (packer == NULL)
-        return error_set_no_memory(error);
-    ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
-    const size_t size = ZSTD_compress2(packer, bytes, room, image.data, image.size);
-    ZSTD_freeCCtx(packer);
-    *frame = (struct span){bytes, size};
-    return !ZSTD_isError(size) || error_set(error, ERROR_SYSTEM, "%s", ZSTD_getErrorName(size));
 }
 
 static bool check_size(uint64_t size, uint64_t limit, struct error *error)
@@ -224,7 +191,7 @@ bool entry_write(const struct entry_folder *folder, const struct entry_key *key,
     struct arena scratch = {0};
     struct content content = {.head = head_of(&scratch, folder, key), .key = key->bytes};
     const bool stored =
-        pack(&scratch, image, &content.frame, error) &&
+        frames_pack(&scratch, image, &content.frame, error) &&
         check_size(content.head.size + content.key.size + content.frame.size, limit, error) &&
         replace_file(&scratch, entry_path(&scratch, folder->path, key), &content, error);
     arena_free(&scratch);

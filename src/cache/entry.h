@@ -1,6 +1,6 @@
 /*
- * One file of a cache or of installed links: a line that names the format, the whole key, and a
- * zstd frame with a checksum. So a hit is exact. It is written under another name and then renamed,
+ * One file of a cache or of installed links: a line that names the format, the whole key, and
+ * zstd frames with checksums. So a hit is exact. It is written under another name and then renamed,
  * so a reader needs no lock.
  */
 #ifndef CUDDEV_CACHE_ENTRY_H

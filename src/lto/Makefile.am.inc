@@ -12,6 +12,5 @@ src_libreaders_la_SOURCES += \
 	src/lto/modules.h src/lto/namesakes.c src/lto/namesakes.h src/lto/nvjitlink-find.c \
 	src/lto/nvjitlink.c src/lto/nvjitlink.h src/lto/options.c src/lto/options.h src/lto/ptxas.c \
 	src/lto/ptxas.h src/lto/snapshot.c src/lto/snapshot.h src/lto/state.c src/lto/state.h \
-	src/lto/tools.c src/lto/tools.h src/lto/units.c src/lto/units.h src/lto/workers.c \
-	src/lto/workers.h
+	src/lto/tools.c src/lto/tools.h src/lto/units.c src/lto/units.h
 src_libreaders_la_LIBADD += -ldl -lpthread

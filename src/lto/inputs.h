@@ -1,9 +1,9 @@
 #ifndef CUDDEV_LTO_INPUTS_H
 #define CUDDEV_LTO_INPUTS_H
 
+#include "../base/workers.h"
 #include "../resolve/inputs.h"
 #include "model.h"
-#include "workers.h"
 
 struct optimised_inputs {
     struct list all; /* of struct plan_input */

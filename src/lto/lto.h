@@ -13,11 +13,11 @@
 #ifndef CUDDEV_LTO_LTO_H
 #define CUDDEV_LTO_LTO_H
 
+#include "../base/workers.h"
 #include "../cache/cache.h"
 #include "../resolve/inputs.h"
 #include "kept-call.h"
 #include "nvjitlink.h"
-#include "workers.h"
 
 struct lto {
     /* The caller fills in these. */

@@ -5,6 +5,7 @@
  */
 #include "modules.h"
 
+#include "../base/workers.h"
 #include "problems.h"
 
 #include <stdlib.h>
@@ -100,15 +101,38 @@ struct definition *find_in_device_runtime(const struct linked_binary *binary, co
     return NULL;
 }
 
-void read_new_modules(struct process *process)
+static void decode_ahead(void *image)
 {
+    if (image_code(image, NULL) != NULL && !image_keep_only_code(image, NULL))
+        image_forget(image);
+}
+
+/* Only to save time: a failure is met again, and told, when its module is read. */
+static void decode_in_parallel(struct arena *scratch, struct list modules)
+{
+    enum { BYTES_WORTH_THREADS = 1 << 21 };
+    struct list images = {0};
+    uint64_t bytes = 0;
+    FOR_EACH (const struct linked_module, module, modules)
+        if (module->image != NULL && list_add(scratch, &images, module->image))
+            bytes += module->image->size;
+    if (bytes >= BYTES_WORTH_THREADS)
+        workers_run_briefly(images, decode_ahead);
+}
+
+void read_new_modules(struct process *process, struct arena *scratch)
+{
+    struct list unread = {0};
     FOR_EACH (struct linked_binary, binary, process->binaries) {
         FOR_EACH (struct linked_module, module, binary->modules) {
             if (binary->bound || module->code != NULL || module->original != module)
                 continue;
             module->original = find_original(process, module);
             if (module->original == module && !module->is_device_runtime && module->problem == NULL)
-                read_module(process, module);
+                list_add(scratch, &unread, module);
         }
     }
+    decode_in_parallel(scratch, unread);
+    FOR_EACH (struct linked_module, module, unread)
+        read_module(process, module);
 }

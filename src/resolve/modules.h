@@ -8,7 +8,7 @@
 void sort_modules(struct linked_binary *binary);
 
 /* Decodes the modules of the new binaries, but for those that are there already. */
-void read_new_modules(struct process *process);
+void read_new_modules(struct process *process, struct arena *scratch);
 
 /* The same module in a binary before this one that its binary can see, or else itself. */
 struct linked_module *find_original(const struct process *process, struct linked_module *module);

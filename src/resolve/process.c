@@ -261,7 +261,7 @@ bool process_bind(struct process *process, struct error *error)
             sort_modules(binary);
     sort_binaries(process->binaries);
     welcome_expected(process);
-    read_new_modules(process);
+    read_new_modules(process, &scratch);
     list_modules(process);
     bind_binaries(process, &scratch);
 

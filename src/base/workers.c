@@ -97,11 +97,11 @@ static size_t start_workers(struct team *team, size_t wanted)
     return count;
 }
 
-void workers_run(struct list jobs, void (*work)(void *job), struct progress progress)
+static void run_on(size_t cores, struct list jobs, void (*work)(void *job),
+                   struct progress progress)
 {
     if (jobs.count == 0)
         return;
-    const size_t cores = workers_count();
     const size_t wanted = (jobs.count < cores ? jobs.count : cores) - 1;
     struct team *team = calloc(1, sizeof *team + wanted * sizeof(struct worker));
     if (team == NULL) {
@@ -128,4 +128,16 @@ void workers_run(struct list jobs, void (*work)(void *job), struct progress prog
         pthread_mutex_lock(&team->lock);
     }
     unlock_and_leave(team);
+}
+
+void workers_run(struct list jobs, void (*work)(void *job), struct progress progress)
+{
+    run_on(workers_count(), jobs, work, progress);
+}
+
+void workers_run_briefly(struct list jobs, void (*work)(void *job))
+{
+    enum { MOST_CORES = 8 };
+    const size_t cores = workers_count();
+    run_on(cores < MOST_CORES ? cores : MOST_CORES, jobs, work, (struct progress){0});
 }
