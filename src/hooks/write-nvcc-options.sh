@@ -10,6 +10,9 @@
 # So the options hold a few commands, which print the linker's flags. They call no file of ours,
 # because a wheel does not know where it is installed.
 #
+# With about a hundred objects, nvcc writes the text into a response file, which no shell reads. So
+# it is one word that is also a macro's definition, and holds nothing that would start a comment.
+#
 # nvcc puts that text before every other flag, and the run path needs this too. CMake ends its own
 # with a colon, so an entry after it would leave an empty one, which stands for the working folder.
 # ld then drops the same entry where pkg-config's flags repeat it.
@@ -22,13 +25,13 @@ commands() {
     echo 'grep -q start-grou[p] /proc/$$/cmdline || exit;' # only the host link
     echo 'rpath() {'
     [ "$2" = no ] ||
-        echo 'case $1 in /lib|/lib64|/lib/*-linux-*|/usr/lib|/usr/lib64|/usr/lib/*-linux-*) ;;
+        echo 'case $1 in /lib|/lib64|/lib/?*-linux-*|/usr/lib|/usr/lib64|/usr/lib/?*-linux-*) ;;
               *) test ! -d $1 || echo -Xlinker -rpath=$1;; esac;'
     echo ':; };'
     echo 'eval set -- $LIBRARIES;'
     echo 'for word; do for runtime in ${word#-L}/libcudart.so.??; do
               test -f $runtime || continue;
-              rpath $(realpath ${runtime%/*});'
+              rpath $(realpath ${runtime%/?*});'
     # NVIDIA's wheels have no libcudart.so, and -lcudart might find another toolkit's.
     echo '    test -e ${runtime%.*} || echo -Xlinker --no-as-needed -Xlinker $runtime;
           done; done;'
@@ -36,4 +39,4 @@ commands() {
 }
 
 echo "-Xnvlink=\"$1\" -Xcompiler=-include,cuddev/link-stub.h"
-printf '%s\n' "-Xcompiler=\"\$($(commands "$2" "$3" | tr -s '\n ' ' '))\""
+printf '%s\n' "-Xcompiler=\"-DCUDDEV_SHELL=\$(eval\${IFS}'echo 1; $(commands "$2" "$3" | tr -s '\n ' ' ')')\""

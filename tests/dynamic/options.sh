@@ -164,3 +164,13 @@ archives_in_several() {
     quietly_on_gpu ./program sum_two_smallest=511 open=libsecond.so libsecond.so:sum_two_smallest=512
 }
 check_both "libcuddev's archives in several binaries" in_copy archives_in_several
+
+# nvcc then hands its flags to the host compiler in a response file.
+many_objects() {
+    local objects
+    cc -c -x c /dev/null -o empty.o
+    mapfile -t objects < <(yes empty.o | head -n 300)
+    library base base.o "${objects[@]}"
+    library_path=$library_path:${CUDA_LDFLAGS#-L} shares_everything
+}
+check "a library of hundreds of objects" in_copy many_objects
