@@ -33,7 +33,6 @@
     FUNCTION(cuStreamSynchronize, (CUstream))                                                      \
     FUNCTION(cuStreamDestroy_v2, (CUstream))                                                       \
     FUNCTION(cuStreamGetCtx, (CUstream, CUcontext *))                                              \
-    FUNCTION(cuStreamGetId, (CUstream, unsigned long long *))                                      \
     FUNCTION(cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *))                             \
     FUNCTION(cuStreamGetCaptureInfo_v2,                                                            \
              (CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, void *, size_t *))       \

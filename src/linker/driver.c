@@ -61,12 +61,13 @@ uint64_t driver_context_id(void)
     return atomic_load(&opened_driver) != NULL ? id_of(NULL) : 0;
 }
 
-uint64_t driver_stream_id(cudaStream_t stream)
+/* cuStreamGetId would take one call, but it ends a capture. */
+uint64_t driver_context_id_of(cudaStream_t stream)
 {
-    unsigned long long id = 0;
-    if (!open_driver() || CALL(cuStreamGetId, stream, &id) != CUDA_SUCCESS)
+    CUcontext context = NULL;
+    if (!open_driver() || CALL(cuStreamGetCtx, stream, &context) != CUDA_SUCCESS)
         return 0;
-    return ~(uint64_t)id;
+    return id_of(context);
 }
 
 /* NULL if it does not exist. Asking must not make it. */

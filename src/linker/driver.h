@@ -23,9 +23,8 @@ struct context {
 /* The id of the thread's context, quickly. 0 if it has none, or if the driver is not open yet. */
 uint64_t driver_context_id(void);
 
-/* That of a stream, for which it opens the driver. None is used again, and none is that of a
- * context. */
-uint64_t driver_stream_id(cudaStream_t stream);
+/* That of the context of a stream that is not a default one. It opens the driver. */
+uint64_t driver_context_id_of(cudaStream_t stream);
 
 /* Has the runtime make its context current if need be. False if there is no usable GPU. */
 bool driver_enter(const struct cuddev_runtime *runtime, struct context *context);

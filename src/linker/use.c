@@ -13,7 +13,7 @@
 struct recent_use {
     const struct cuddev_runtime *caller;
     const void *host;
-    uint64_t place; /* the id of the stream that a launch names, or else of the context */
+    uint64_t context;
     unsigned long epoch;
     struct answer *answer;
 };
@@ -95,17 +95,16 @@ static void note_handle(const struct registered_symbol *kernel, const struct ans
 static void begin_in_context(struct recent_use *recent, struct recent_use asked,
                              struct cuddev_call *call)
 {
-    const uint64_t context = driver_context_id();
     registry_lock();
     struct registered_symbol *symbol = registry_find(asked.host, asked.caller);
-    asked.answer = symbol != NULL ? registry_answer(symbol, context, asked.epoch) : NULL;
+    asked.answer = symbol != NULL ? registry_answer(symbol, asked.context, asked.epoch) : NULL;
     registry_unlock();
     const bool is_usable =
         symbol != NULL && symbol->binary->runtime.register_binary == asked.caller->register_binary;
     if (is_usable && serves(asked.answer, call)) {
         if (asked.answer->proxy == NULL)
             report_problem(&asked.answer->refusal, symbol->name);
-        else if (asked.place != 0)
+        else
             *recent = asked;
         apply(asked.answer, call);
         return;
@@ -141,12 +140,12 @@ begin_slowly(struct recent_use *recent, struct recent_use asked, struct cuddev_c
 
 static inline void begin_here(const struct cuddev_runtime *caller, struct cuddev_call *call)
 {
-    const uint64_t place =
-        names_stream(call) ? driver_stream_id(call->stream) : driver_context_id();
+    const uint64_t context =
+        names_stream(call) ? driver_context_id_of(call->stream) : driver_context_id();
     answers_enter();
-    const struct recent_use asked = {caller, call->host, place, registry_epoch, NULL};
-    struct recent_use *recent = &recent_uses[hash_mix(place, (uintptr_t)call->host) % RECENT_USES];
-    if (recent->host == asked.host && recent->caller == caller && recent->place == place &&
+    const struct recent_use asked = {caller, call->host, context, registry_epoch, NULL};
+    struct recent_use *recent = &recent_uses[hash_mix(0, (uintptr_t)call->host) % RECENT_USES];
+    if (recent->host == asked.host && recent->caller == caller && recent->context == context &&
         recent->epoch == asked.epoch && serves(recent->answer, call))
         apply(recent->answer, call);
     else

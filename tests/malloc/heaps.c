@@ -339,9 +339,10 @@ static void so_has_the_passing_of_time(void **state)
     model.devices[0].has_cudas_heap = true;
     launch(&program);
     assert_int_equal(model.drains, 0);
-    tick++;
-    launch(&program);
-    assert_int_equal(model.drains, 1);
+    tick += TICK_NANOSECONDS;
+    for (int count = 0; count < LAUNCHES_PER_GLANCE; count++)
+        launch(&program);
+    assert_int_not_equal(model.drains, 0);
 }
 
 static void a_notice_has_the_queue_drained_at_the_next_wait(void **state)

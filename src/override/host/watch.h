@@ -5,7 +5,7 @@
  * A notice is in the host's memory, so each launch and each wait can look for one. Asking the
  * driver costs more, as much as a launch in the case of whether CUDA's heap is in use. So that is
  * done only for a few launches after that of a kernel not seen before, which CUDA has just taken
- * far longer to load, for one launch in each tick of the system's clock, and when there is a
+ * far longer to load, for one launch in every 4 milliseconds, and when there is a
  * notice.
  *
  * A block of CUDA's must be back before the next kernel, and the host could learn of it only after
@@ -21,6 +21,7 @@
 #include <time.h>
 
 enum { EARLY_LAUNCHES = 32, SEEN_SHIFT = 12 };
+enum { LAUNCHES_PER_GLANCE = 4, TICK_NANOSECONDS = 1 << 22 };
 
 /* It lasts as long as its context, through any change of the heap's size. */
 struct watch {
@@ -31,6 +32,7 @@ struct watch {
     atomic_int early_launches; /* that are still to come */
     atomic_bool sees_cudas_heap;
     atomic_bool has_printed[NOTICE_COUNT];
+    atomic_uint launches;
     atomic_long tick; /* in which it last looked */
     struct watch *next;
     atomic_bool has_seen[1 << SEEN_SHIFT]; /* kernels and graphs, by a hash of their address */
@@ -57,11 +59,14 @@ static inline void watch_note_work(struct watch *watch, const void *work)
 
 static inline void watch_note_time(struct watch *watch)
 {
+    /* A count that is lost to another thread does no harm. */
+    const unsigned launches = atomic_load_explicit(&watch->launches, memory_order_relaxed) + 1;
+    atomic_store_explicit(&watch->launches, launches, memory_order_relaxed);
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    if (watch->tick == now.tv_nsec)
+    if (launches % LAUNCHES_PER_GLANCE != 0 || clock_gettime(CLOCK_MONOTONIC_COARSE, &now) != 0 ||
+        watch->tick == now.tv_nsec / TICK_NANOSECONDS)
         return;
-    watch->tick = now.tv_nsec;
+    watch->tick = now.tv_nsec / TICK_NANOSECONDS;
     if (watch->early_launches <= 0)
         watch->early_launches = 1;
 }

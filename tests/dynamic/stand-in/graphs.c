@@ -36,7 +36,6 @@ struct CUgraph_st {
 
 struct CUstream_st {
     CUcontext context;
-    unsigned long long id;
     cudaGraph_t captured;
     unsigned long long capture;
 };
@@ -82,16 +81,8 @@ void queue_copy(cudaStream_t stream, void *to, const void *from, size_t bytes)
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
-    static atomic_ullong streams;
     *stream = allocate(sizeof **stream);
-    (*stream)->id = ++streams;
     return cuCtxGetCurrent(&(*stream)->context);
-}
-
-CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
-{
-    *id = stream->id;
-    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
