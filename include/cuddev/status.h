@@ -19,7 +19,8 @@ typedef enum cuddev_status {
     CUDDEV_ERROR_NO_NUMBER = 8,  /* the text does not begin with a number */
     CUDDEV_ERROR_RANGE = 9,      /* the number is too large for its type, or too near to zero */
     CUDDEV_ERROR_NO_ROOM = 10,   /* the text does not fit its buffer */
-    CUDDEV_ERROR_HEAP_FAULT = 11 /* a checked heap was misused */
+    CUDDEV_ERROR_HEAP_FAULT = 11, /* a checked heap was misused */
+    CUDDEV_ERROR_LINK = 12 /* device code cannot join the process's link */
 } cuddev_status;
 
 #ifndef __CUDACC_RTC__

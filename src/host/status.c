@@ -36,6 +36,8 @@ const char *cuddev_strerror(cuddev_status status)
         return "the buffer is too small";
     case CUDDEV_ERROR_HEAP_FAULT:
         return "the heap was misused";
+    case CUDDEV_ERROR_LINK:
+        return "the device code cannot be linked";
     }
     return "unknown status";
 }

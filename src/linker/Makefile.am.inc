@@ -20,7 +20,9 @@ linker_sources = \
 	src/linker/expected.h src/linker/images.c src/linker/images.h src/linker/jitlink.c \
 	src/linker/jitlink.h src/linker/kernels.c src/linker/kernels.h src/linker/load.c src/linker/load.h \
 	src/linker/loader.c src/linker/loader.h src/linker/lock.c src/linker/lock.h src/linker/managed.c \
-	src/linker/managed.h src/linker/obtain.c src/linker/obtain.h src/linker/optimise.c src/linker/optimise.h src/linker/pins.c src/linker/pins.h \
+	src/linker/managed.h src/linker/module-code.c src/linker/module-code.h \
+	src/linker/module-options.c src/linker/module-options.h src/linker/modules.c \
+	src/linker/obtain.c src/linker/obtain.h src/linker/optimise.c src/linker/optimise.h src/linker/pins.c src/linker/pins.h \
 	src/linker/registry.c src/linker/registry.h src/linker/report.c src/linker/report.h \
 	src/linker/serve.c src/linker/serve.h src/linker/state.h src/linker/stored.c \
 	src/linker/stored.h src/linker/use.c

@@ -59,6 +59,8 @@ static bool link_inputs(struct arena *arena, struct list inputs, CUlinkState sta
     FOR_EACH (const struct plan_input, input, inputs)
         if (!add_input(state, input, error))
             return false;
+    if (image == NULL)
+        return true;
     void *linked = NULL;
     size_t size = 0;
     if (!driver_check(CALL(cuLinkComplete, state, &linked, &size), "the driver's linker", error))
@@ -69,13 +71,14 @@ static bool link_inputs(struct arena *arena, struct list inputs, CUlinkState sta
     return arena_check(arena, error);
 }
 
-bool driver_link(struct arena *arena, const struct plan *plan, struct list inputs,
-                 struct span *image, struct error *error)
+/* With no place for the image, the inputs are only read. */
+static bool run_linker(struct arena *arena, bool debug, struct list inputs, struct span *image,
+                       struct error *error)
 {
     char log[LOG_BYTES] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                               CU_JIT_GENERATE_DEBUG_INFO};
-    void *values[] = {log, as_option(sizeof log - 1), as_option(plan->debug)};
+    void *values[] = {log, as_option(sizeof log - 1), as_option(debug)};
     CUlinkState state = NULL;
     if (!driver_check(
             CALL(cuLinkCreate_v2, sizeof options / sizeof *options, options, values, &state),
@@ -86,4 +89,17 @@ bool driver_link(struct arena *arena, const struct plan *plan, struct list input
     if (!linked && log[0] != '\0')
         error_set(error, ERROR_UNSUPPORTED, "%s", log);
     return linked;
+}
+
+bool driver_link(struct arena *arena, const struct plan *plan, struct list inputs,
+                 struct span *image, struct error *error)
+{
+    return run_linker(arena, plan->debug, inputs, image, error);
+}
+
+bool driver_check_inputs(struct list inputs, struct error *error)
+{
+    if (!driver_has_linker())
+        driver_load_linker();
+    return run_linker(NULL, false, inputs, NULL, error);
 }

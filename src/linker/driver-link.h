@@ -13,4 +13,7 @@ void driver_load_linker(void);
 bool driver_link(struct arena *arena, const struct plan *plan, struct list inputs,
                  struct span *image, struct error *error);
 
+/* Has the driver read the inputs, and compile those that are PTX. Hold no lock. */
+bool driver_check_inputs(struct list inputs, struct error *error);
+
 #endif

@@ -192,6 +192,30 @@ static struct mapped *mapped_at(const struct survey *survey, uintptr_t address)
     return NULL;
 }
 
+/* A module from memory takes up no addresses. NULL if memory has run out. */
+static struct loaded_binary *object_for(struct arena *arena, const struct registered_binary *module)
+{
+    struct mapped *mapped = ARENA_NEW(arena, struct mapped);
+    if (mapped == NULL)
+        return NULL;
+    mapped->object = (struct loaded_binary){.path = arena_string(arena, module->identity->name),
+                                            .from_memory = true,
+                                            .on_trial = module->on_trial};
+    FOR_EACH (const char, path, module->identity->libraries)
+        list_add(arena, &mapped->object.needed, arena_string(arena, path));
+    return &mapped->object;
+}
+
+/* They come after all files, the oldest first. */
+static void add_modules(struct survey *survey)
+{
+    for (size_t index = survey->binaries.count; index-- != 0;) {
+        const struct mapped_binary *binary = survey->binaries.items[index];
+        if (binary->loaded != NULL)
+            list_add(survey->arena, &survey->objects, binary->loaded);
+    }
+}
+
 static void list_binaries(struct snapshot *snapshot, struct survey *survey)
 {
     registry_lock();
@@ -204,6 +228,8 @@ static void list_binaries(struct snapshot *snapshot, struct survey *survey)
         binary->serial = each->serial;
         binary->address = (uintptr_t)each->modules;
         binary->runtime_address = (uintptr_t)each->runtime.register_binary;
+        if (each->identity != NULL)
+            binary->loaded = object_for(survey->arena, each);
         list_add(survey->arena, &survey->binaries, binary);
     }
     registry_unlock();
@@ -234,18 +260,20 @@ bool snapshot_take(struct snapshot *snapshot, bool expects_plugins, struct error
     struct survey survey = {.arena = arena};
     list_binaries(snapshot, &survey);
     dl_iterate_phdr(note_object, &survey);
+    add_modules(&survey);
     /* Each struct mapped begins with its object. */
     snapshot->objects = survey.objects;
     scope_assign(arena, survey.objects);
 
     bool has_plugins = expects_plugins;
     FOR_EACH (struct mapped_binary, binary, survey.binaries) {
-        struct mapped *mapped = mapped_at(&survey, binary->address);
+        struct mapped *mapped = binary->loaded != NULL ? (struct mapped *)binary->loaded
+                                                       : mapped_at(&survey, binary->address);
         const struct mapped *runtime = mapped_at(&survey, binary->runtime_address);
         if (mapped == NULL || runtime == NULL)
             continue;
         if (!mapped->object.at_start) {
-            mapped->object.global = is_global(mapped);
+            mapped->object.global = !mapped->object.from_memory && is_global(mapped);
             has_plugins = true;
         }
         keep_loaded(&runtime->object);

@@ -140,13 +140,16 @@ void registry_remember(struct registered_symbol *symbol, uint64_t context, unsig
 }
 
 struct registered_binary *registry_add_binary(const struct cuddev_runtime *runtime,
-                                              const struct cuddev_module *modules)
+                                              const struct cuddev_module *modules,
+                                              const struct module_identity *identity)
 {
     struct registered_binary *binary = calloc(1, sizeof *binary);
     if (binary == NULL)
         return &lost;
     *binary = (struct registered_binary){.mark = &lost, .caller = runtime, .modules = modules};
     binary->runtime = *runtime;
+    binary->identity = identity;
+    binary->on_trial = identity != NULL;
     registry_lock();
     binary->serial = newest_binary = ++latest_serial;
     binary->next = binaries;
@@ -154,6 +157,17 @@ struct registered_binary *registry_add_binary(const struct cuddev_runtime *runti
     registry_epoch++;
     registry_unlock();
     return binary;
+}
+
+void registry_accept(struct registered_binary *binary, struct registered_binary *replaced)
+{
+    registry_lock();
+    binary->on_trial = false;
+    newest_binary = ++latest_serial;
+    registry_epoch++;
+    if (replaced != NULL)
+        registry_close(replaced);
+    registry_unlock();
 }
 
 /* The runtime's handle points to a pointer to the fatbin. */

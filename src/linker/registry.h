@@ -12,12 +12,20 @@
 
 #include <stdint.h>
 
+/* What the loader would know of a module from memory, if that were a file. */
+struct module_identity {
+    const char *name;
+    struct list libraries; /* the loader's own paths */
+};
+
 /* One device link's worth of a binary. Its address is the handle that the binary keeps. */
 struct registered_binary {
     const void *mark;                    /* tells it from a handle of the runtime's */
     const struct cuddev_runtime *caller; /* in the binary, so only to be compared */
     struct cuddev_runtime runtime;
     const struct cuddev_module *modules; /* in the binary, so only valid while it is open */
+    const struct module_identity *identity; /* likewise; NULL unless it is from memory */
+    bool on_trial;                          /* as in scope.h */
     struct list symbols;
     struct list managed;  /* symbols too, but never looked up by address */
     struct list images;   /* that hold its managed variables, or kernels that it has handles of */
@@ -42,10 +50,15 @@ struct registered_symbol {
 /* It changes whenever an earlier answer may have become wrong. */
 extern _Atomic unsigned long registry_epoch;
 
-/* These four take the lock. */
+/* These five take the lock. */
 
+/* With an identity it is on trial. Its serial is 0 if memory has run out. */
 struct registered_binary *registry_add_binary(const struct cuddev_runtime *runtime,
-                                              const struct cuddev_module *modules);
+                                              const struct cuddev_module *modules,
+                                              const struct module_identity *identity);
+
+/* Ends a trial, and at the same moment closes `replaced` unless that is NULL. */
+void registry_accept(struct registered_binary *binary, struct registered_binary *replaced);
 
 /* Those that it has so far. NULL has none. */
 struct list registry_managed_of(const struct registered_binary *binary);
@@ -64,7 +77,7 @@ void registry_unlock(void);
 /* The newest first. Closed ones stay in the list until registry_take_closed. */
 struct registered_binary *registry_all(void);
 
-/* That of the newest binary. */
+/* That of the newest binary, or a greater one once that has passed its trial. */
 unsigned long registry_serial(void);
 
 /* NULL if it is closed. */

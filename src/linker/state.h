@@ -22,6 +22,7 @@
  *     compose.c     makes the answer for a use that src/resolve has admitted
  *     serve.c       answers one use of one symbol
  *     use.c         the entry points
+ *     modules.c     those for code from memory, which module-code.c makes look like a file's
  *
  * The linker's lock, in lock.h, guards all of this.
  */

@@ -33,7 +33,7 @@ static struct list installed_folders(struct arena *arena, const struct process *
     struct list paths = {0}, folders = {0};
     list_add(arena, &paths, PROGRAM);
     FOR_EACH (const struct linked_binary, binary, process->binaries)
-        if (binary->loaded != NULL && binary->loaded->position != 0)
+        if (binary->loaded != NULL && binary->loaded->position != 0 && !binary->from_memory)
             list_add(arena, &paths, binary->name);
     FOR_EACH (const char, path, paths) {
         struct entry_folder *folder = ARENA_NEW(arena, struct entry_folder);
@@ -49,6 +49,9 @@ const char *stored_find_installed(struct arena *scratch, struct arena *memory,
                                   struct span *image)
 {
     static atomic_bool has_warned;
+    FOR_EACH (const struct planned_module, planned, plan->modules)
+        if (planned->module->binary->from_memory)
+            return NULL;
     const struct list folders = installed_folders(scratch, plan->process);
     const char *fault = NULL;
     FOR_EACH (const struct entry_folder, folder, folders) {

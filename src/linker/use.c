@@ -194,7 +194,7 @@ void **cuddev_dynamic_add_binary(const struct cuddev_runtime *runtime,
                                  const struct cuddev_module *modules)
 {
     driver_hooks_extend();
-    return (void **)registry_add_binary(runtime, modules);
+    return (void **)registry_add_binary(runtime, modules, NULL);
 }
 
 void cuddev_dynamic_init_managed(void **handle)

@@ -121,12 +121,19 @@ static uint64_t flags_of(struct fatbin_label label)
     return flags;
 }
 
+static unsigned entry_kind_of(enum code_kind kind)
+{
+    if (kind == CODE_LTO)
+        return ENTRY_KIND_LTO;
+    return kind == CODE_PTX ? ENTRY_KIND_PTX : ENTRY_KIND_CUBIN;
+}
+
 void fatbin_add_new(struct arena *arena, struct text *fatbin, struct fatbin_label label,
                     struct span payload)
 {
     const uint64_t header = begin_entry(arena, fatbin);
     add_zeros(arena, fatbin, ENTRY_HEADER_BYTES);
-    put(fatbin, header, label.kind == CODE_PTX ? ENTRY_KIND_PTX : ENTRY_KIND_CUBIN, 2);
+    put(fatbin, header, entry_kind_of(label.kind), 2);
     put(fatbin, header + 2, ENTRY_FORMAT, 2);
     put(fatbin, header + ENTRY_VERSION_AT, label.format_version, 4);
     put(fatbin, header + ENTRY_ARCH_AT, label.arch.number, 4);

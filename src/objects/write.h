@@ -74,7 +74,7 @@ bool cubin_place(struct span cubin, const struct map *placements, struct error *
 
 /* The description of a payload that no fatbin has held yet. */
 struct fatbin_label {
-    enum code_kind kind; /* machine code or PTX */
+    enum code_kind kind;
     struct arch arch;
     uint32_t format_version;
     const char *options; /* PTX must have some, if only "" */

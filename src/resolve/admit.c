@@ -289,6 +289,8 @@ static enum progress search_with(struct search *search, struct demand demand)
     search->demand = demand;
     search->strategy = (struct strategy){0};
     search->overflows = false;
+    if (search->wanted->module->binary->from_memory)
+        search->strategy.extent = PLAN_BINARY;
     if (search->wanted->troublesome)
         search->strategy.extent = PLAN_WANTED;
     enum progress progress = examine(search, NULL);

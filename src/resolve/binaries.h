@@ -148,6 +148,7 @@ struct linked_binary {
     uint64_t circle;
     bool stays_mapped; /* so its modules need not be copied */
     bool bound;
+    bool from_memory;    /* it is linked only when something of it is used */
     bool expected;       /* it is only a file so far */
     bool came_otherwise; /* its file was expected, and has changed or been closed since */
     bool troublesome;    /* it is expected, and must not be linked before it comes */

@@ -75,11 +75,13 @@ static void add_roots(struct planner *planner, struct list more)
 static struct list candidates_of(const struct planner *planner)
 {
     struct list candidates = {0};
-    if (planner->strategy->extent == PLAN_WAITING)
-        return linkable_roots(planner->arena, planner->process, planner->binary->circle,
-                              !planner->strategy->without_expected);
-    if (planner->strategy->extent == PLAN_BINARY)
+    const struct strategy *strategy = planner->strategy;
+    if (strategy->extent == PLAN_BINARY)
         add_roots_of(planner->arena, &candidates, planner->binary);
+    FOR_EACH (const struct linked_binary, binary, planner->process->binaries)
+        if (strategy->extent == PLAN_WAITING && !binary->from_memory &&
+            takes_part(binary, planner->binary->circle, !strategy->without_expected))
+            add_roots_of(planner->arena, &candidates, binary);
     return candidates;
 }
 

@@ -5,6 +5,8 @@
  * of the code that this calls. If the new code calls through pointers it also holds the targets,
  * and if it adds targets it holds the kernels that may call them: a kernel is given its registers
  * and its constants for the functions of its own link alone.
+ *
+ * Modules from memory come and go by the thousand, so a link holds only those that its roots reach.
  */
 #ifndef CUDDEV_RESOLVE_PLAN_H
 #define CUDDEV_RESOLVE_PLAN_H

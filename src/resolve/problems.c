@@ -32,6 +32,9 @@ struct problem *problem_missing(const struct device_reference *user)
         "link %s with the library that defines it, and both with the flags of libcuddev-dynamic; "
         "if that library is on the link line already, put --no-as-needed before it",
         binary->name);
+    if (binary->from_memory)
+        problem.way_out = "name the library that defines it among the module's, and link that "
+                          "library with the flags of libcuddev-dynamic";
     return keep(binary, problem);
 }
 
@@ -90,6 +93,8 @@ struct problem *problem_no_code(const struct linked_module *module, struct arch 
                                  module_describe_images(arena, module->module));
     problem.way_out = arena_printf(arena, "compile and link %s with -arch=%s, and without -dlto",
                                    binary->name, wanted.text);
+    if (binary->from_memory)
+        problem.way_out = arena_printf(arena, "compile it with -arch=%s", wanted.text);
     return keep(binary, problem);
 }
 
@@ -121,9 +126,8 @@ bool prototypes_differ(const char *one, const char *other)
     return one[at] != other[at];
 }
 
-/* How the definition differs from what the user was compiled for, or NULL. */
-static const char *describe_difference(struct arena *arena, const struct device_symbol *use,
-                                       const struct device_symbol *definition)
+const char *describe_difference(struct arena *arena, const struct device_symbol *use,
+                                const struct device_symbol *definition)
 {
     if (use->kind != definition->kind || use->space != definition->space)
         return arena_printf(arena, "a %s", symbol_kind_name(definition));

@@ -24,4 +24,8 @@ bool prototypes_differ(const char *one, const char *other);
 /* Such as "the function triple(int)". */
 const char *title_of(struct arena *arena, const struct device_symbol *symbol);
 
+/* How the definition differs from what the user was compiled for, or NULL. */
+const char *describe_difference(struct arena *arena, const struct device_symbol *use,
+                                const struct device_symbol *definition);
+
 #endif

@@ -57,6 +57,7 @@ struct linked_binary *process_add(struct process *process, const char *name, con
     binary->runtime = arena_string(&binary->arena, runtime);
     binary->loaded = loaded;
     binary->expected = loaded->expected;
+    binary->from_memory = loaded->from_memory;
     binary->circle = circle;
     return binary;
 }

@@ -62,10 +62,9 @@ void scope_assign(struct arena *arena, struct list objects)
     }
 }
 
-enum scope scope_between(const struct loaded_binary *user, const struct loaded_binary *provider)
+static enum scope scope_by_loader(const struct loaded_binary *user,
+                                  const struct loaded_binary *provider)
 {
-    if (user == NULL || provider == NULL)
-        return SCOPE_OUTSIDE;
     if (provider->at_start)
         return SCOPE_NEAR;
     if (provider->global && provider->position < user->position)
@@ -76,6 +75,20 @@ enum scope scope_between(const struct loaded_binary *user, const struct loaded_b
                 return group == user->groups.items[0] ? SCOPE_NEAR : SCOPE_FAR;
     }
     return provider->global ? SCOPE_FAR : SCOPE_OUTSIDE;
+}
+
+bool scope_can_supply(const struct loaded_binary *module, const struct loaded_binary *user)
+{
+    return user != NULL && !user->from_memory && scope_by_loader(module, user) == SCOPE_NEAR;
+}
+
+enum scope scope_between(const struct loaded_binary *user, const struct loaded_binary *provider)
+{
+    if (user == NULL || provider == NULL)
+        return SCOPE_OUTSIDE;
+    if (!provider->from_memory || provider == user)
+        return scope_by_loader(user, provider);
+    return !provider->on_trial && scope_can_supply(provider, user) ? SCOPE_FAR : SCOPE_OUTSIDE;
 }
 
 static size_t age_of_group(const struct loaded_binary *object)

@@ -5,6 +5,9 @@
  * group: the opened library and all that it needs. Near to a library are the group that loaded it,
  * and what had been opened with RTLD_GLOBAL by then. It looks further only for what is not there:
  * in later groups that need it too, or that are opened with RTLD_GLOBAL.
+ *
+ * A module that the program adds from memory is a plugin with no file. No other module sees it, and
+ * all that is near to it looks there for what it lacks.
  */
 #ifndef CUDDEV_RESOLVE_SCOPE_H
 #define CUDDEV_RESOLVE_SCOPE_H
@@ -19,6 +22,8 @@ struct loaded_binary {
     struct list needed; /* names */
     bool global;        /* opened with RTLD_GLOBAL */
     bool expected;      /* not loaded yet, but taken to be opened after all that are */
+    bool from_memory;   /* a cuddev_dynamic_module */
+    bool on_trial;      /* such a one that may yet be refused, so nothing else sees it */
     struct map exports; /* of the program alone: the host names that plugins can bind to */
 
     /* scope_assign fills in the rest. */
@@ -34,6 +39,9 @@ void scope_assign(struct arena *arena, struct list objects);
 
 /* Where `user` finds `provider`. NULL stands for a library that has been closed. */
 enum scope scope_between(const struct loaded_binary *user, const struct loaded_binary *provider);
+
+/* Whether `user` looks in a module from memory, once that has passed its trial. */
+bool scope_can_supply(const struct loaded_binary *module, const struct loaded_binary *user);
 
 /* For qsort-like use: older groups come first, and within a group libraries before their users. */
 int scope_compare(const struct loaded_binary *one, const struct loaded_binary *other);

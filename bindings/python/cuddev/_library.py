@@ -27,6 +27,7 @@ class Status(enum.IntEnum):
     RANGE = 9
     NO_ROOM = 10
     HEAP_FAULT = 11
+    LINK = 12
 
 
 class Error(RuntimeError):
