@@ -17,7 +17,7 @@ bench_sort_SOURCES = bench/sort.cu
 bench_sort_LDADD = bench/sort.dlink.o libcuddev_launch.a libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
 EXTRA_DIST += bench/dynamic-library.cu bench/dynamic.cu bench/dynamic.sh bench/late.cu bench/late.sh
-EXTRA_DIST += bench/lto bench/lto-start.sh bench/lto.sh
+EXTRA_DIST += bench/lto bench/lto-start.sh bench/lto.sh bench/modules.cu bench/modules.sh
 EXTRA_DIST += bench/hooks.cu bench/hooks.sh bench/malloc.cu bench/malloc.sh
 
 bench: $(benchmarks) tests/staged
@@ -30,6 +30,7 @@ bench: $(benchmarks) tests/staged
 if HAVE_READERS
 	$(with_nvcc) PKG_CONFIG_PATH='$(stage)/lib/pkgconfig' $(srcdir)/bench/dynamic.sh
 	$(with_nvcc) PKG_CONFIG_PATH='$(stage)/lib/pkgconfig' $(srcdir)/bench/late.sh
+	$(with_nvcc) PKG_CONFIG_PATH='$(stage)/lib/pkgconfig' $(srcdir)/bench/modules.sh
 	$(with_nvcc) PKG_CONFIG_PATH='$(stage)/lib/pkgconfig' $(srcdir)/bench/lto.sh
 	$(with_nvcc) PKG_CONFIG_PATH='$(stage)/lib/pkgconfig' $(srcdir)/bench/lto-start.sh
 endif

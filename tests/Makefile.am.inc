@@ -118,7 +118,8 @@ EXTRA_tests_doctor_loader_probe_DEPENDENCIES = $(cuddev_OBJECTS)
 # These use the command too.
 dynamic_tests = \
 	tests/dynamic/builds.sh tests/dynamic/clusters.sh tests/dynamic/failures.sh tests/dynamic/graph.sh \
-	tests/dynamic/histories.sh tests/dynamic/late.sh tests/dynamic/options.sh \
+	tests/dynamic/histories.sh tests/dynamic/late.sh tests/dynamic/modules.sh \
+	tests/dynamic/options.sh \
 	tests/dynamic/registration.sh tests/malloc/doctor.sh tests/malloc/dynamic.sh
 dynamic_tests += tests/consumers/cmake-stack.sh tests/consumers/toolkits.sh
 dynamic_tests += tests/lto/builds.sh tests/lto/cache.sh tests/lto/meaning.sh tests/lto/options.sh

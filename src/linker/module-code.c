@@ -5,6 +5,8 @@
 #include "../objects/write.h"
 #include "stored.h"
 
+#define DEBUG_PTX_OPTIONS "-g --dont-merge-basicblocks --return-at-end"
+
 /* Where bare IR has the version that a fatbin states. */
 enum { IR_MAJOR_AT = 4, IR_MINOR_AT = 5 };
 
@@ -14,11 +16,26 @@ struct piece {
     const char *ptx_options;
 };
 
+/* Whether it was compiled with -G. */
+static bool has_debug_information(struct arena *arena, const struct image *image)
+{
+    if (image->kind == CODE_MACHINE)
+        return strstr(cubin_ptxas_options(arena, image->stored), " -g ") != NULL;
+    const struct span ptx = image->kind == CODE_PTX ? image->stored : (struct span){0};
+    const uint8_t *target = ptx.size != 0 ? memmem(ptx.data, ptx.size, "\n.target", 8) : NULL;
+    if (target == NULL)
+        return false;
+    const struct span rest = span_from(ptx, (uint64_t)(target - ptx.data) + 1);
+    const uint8_t *end = memchr(rest.data, '\n', rest.size);
+    return end != NULL && memmem(rest.data, (size_t)(end - rest.data), "debug", 5) != NULL;
+}
+
 /* Its code has been read, unless it is IR. */
 static void wrap_bare(struct arena *arena, struct text *fatbin, const struct image *image,
                       struct recorded_options options)
 {
     struct fatbin_label label = {.kind = image->kind, .arch = image->arch};
+    const bool debug = has_debug_information(arena, image);
     struct span payload = image->stored;
     if (image->kind == CODE_LTO) {
         label.format_version = (uint32_t)(span_number(payload, IR_MAJOR_AT, 1) << 16 |
@@ -28,10 +45,13 @@ static void wrap_bare(struct arena *arena, struct text *fatbin, const struct ima
         label.format_version = image->code->format_version;
     }
     if (image->kind == CODE_PTX) {
-        label.options = options.with_ptx;
+        label.options = arena_printf(arena, "%s%s", options.with_ptx,
+                                     debug ? " " DEBUG_PTX_OPTIONS : "");
         payload.size = strnlen((const char *)payload.data, payload.size);
     }
     fatbin_add_new(arena, fatbin, label, payload);
+    if (debug)
+        fatbin_mark_debug(fatbin);
 }
 
 static bool add_piece(struct module_code *code, const struct module *module,

@@ -142,3 +142,9 @@ void fatbin_add_new(struct arena *arena, struct text *fatbin, struct fatbin_labe
         add_options(arena, fatbin, header, label.options);
     add_payload(arena, fatbin, header, label.kind, payload);
 }
+
+void fatbin_mark_debug(struct text *fatbin)
+{
+    const uint64_t at = CONTAINER_HEADER_BYTES + ENTRY_FLAGS_AT;
+    put(fatbin, at, span_number(text_span(fatbin), at, 8) | FLAG_DEBUG, 8);
+}

@@ -96,6 +96,9 @@ struct span fatbin_relabel(struct arena *arena, struct span fatbin, struct arch 
 void fatbin_add_new(struct arena *arena, struct text *fatbin, struct fatbin_label label,
                     struct span payload);
 
+/* Says of a fatbin's first entry that it was compiled with -G. */
+void fatbin_mark_debug(struct text *fatbin);
+
 /* A kernel that calls through a pointer with that prototype, as a symbol spells it. */
 void ptx_add_caller(struct arena *arena, struct text *ptx, const char *prototype);
 

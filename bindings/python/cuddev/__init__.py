@@ -17,6 +17,7 @@ from ._installation import (
     get_pkgconfig_dir,
 )
 from ._library import Error, Status
+from ._module import Module
 from ._plugins import expect
 from ._scratch import release_scratch
 from ._toolchain import (
@@ -33,6 +34,7 @@ __all__ = [
     "Heap",
     "HeapStats",
     "Leaks",
+    "Module",
     "Status",
     "ToolchainError",
     "__version__",

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -73,28 +74,52 @@ def _unseal(entry: bytes | None) -> bytes | None:
     return entry[:-size]
 
 
-def build(source: str, arch: str, own_options: dict[str, Any]) -> bytes:
-    """The linked machine code for one architecture, such as "sm_90"."""
+def _options_for(arch: str, own_options: dict[str, Any]) -> Any:
     settings = {**own_options, "name": _SOURCE_NAME, "arch": arch, "relocatable_device_code": True}
     settings["include_path"] = _include_path(own_options.get("include_path"))
-    options = core.ProgramOptions(**settings)
+    return core.ProgramOptions(**settings)
+
+
+def _cached(
+    make: Callable[[], bytes], source: str, options: Any, target: str, own_options: dict[str, Any]
+) -> bytes:
     # Nothing would tell the cache that one of the caller's headers has changed.
     reads_own_files = "include_path" in own_options or "pre_include" in own_options
     cache = None if reads_own_files else _open_cache()
     if cache is None:
-        return _compile_and_link(source, options)
+        return make()
 
     key = utils.make_program_cache_key(
         code=source,
         code_type="c++",
         options=options,
-        target_type="cubin",
+        target_type=target,
         extra_digest=_digest_of_installation(),
     )
     with cache:
-        cubin = _unseal(cache.get(key))
-        if cubin is None:
-            cubin = _compile_and_link(source, options)
+        code = _unseal(cache.get(key))
+        if code is None:
+            code = make()
             with contextlib.suppress(OSError):
-                cache[key] = cubin + hashlib.sha256(cubin).digest()
-    return cubin
+                cache[key] = code + hashlib.sha256(code).digest()
+    return code
+
+
+def build(source: str, arch: str, own_options: dict[str, Any]) -> bytes:
+    """The linked machine code for one architecture, such as "sm_90"."""
+    options = _options_for(arch, own_options)
+    make = functools.partial(_compile_and_link, source, options)
+    return _cached(make, source, options, "cubin", own_options)
+
+
+def compile_for_linker(
+    source: str, arch: str, own_options: dict[str, Any]
+) -> tuple[bytes, list[bytes]]:
+    """LTO IR or else PTX, which the run-time linker can fit to other links, and NVRTC's options."""
+    options = _options_for(arch, own_options)
+    target = "ltoir" if options.link_time_optimization else "ptx"
+
+    def make() -> bytes:
+        return bytes(core.Program(source, "c++", options).compile(target).code)
+
+    return _cached(make, source, options, target, own_options), options.as_bytes("nvrtc")

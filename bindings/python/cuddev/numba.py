@@ -19,11 +19,13 @@ from numba.cuda.np.numpy_support import carray
 from numba.cuda.types import float32, float64, int32, int64, uint32, uint64
 
 from ._installation import DEVICE_ARCHIVE
+from ._numba_link import declare_device
 
 __all__ = [
     "aligned_alloc",
     "as_array",
     "calloc",
+    "declare_device",
     "free",
     "from_chars_f32",
     "from_chars_f64",
