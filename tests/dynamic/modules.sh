@@ -221,7 +221,7 @@ int main(void) { return 0; }' >probe.c
         chmod -R u+w example
         MAKEFLAGS='' $MAKE -C example NVCC="$TEST_NVCC $CUDA_HOST_COMPILER" NVCCFLAGS="$arch"
     fi
-    library_path=$library_path:${CUDA_LDFLAGS#-L}
+    library_path=example:$library_path:${CUDA_LDFLAGS#-L}
     printf '%s\n' -y 'y +' 'cos(t) * y' | start example/ode
     says 'expected an expression'
     says_times 2 "^y' = "
