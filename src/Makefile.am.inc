@@ -33,7 +33,8 @@ resolve_sources = \
 	src/resolve/problems.h src/resolve/process.c src/resolve/process.h src/resolve/reach.c \
 	src/resolve/reach.h src/resolve/recompile.c src/resolve/recompile.h src/resolve/refusals.c \
 	src/resolve/refusals.h src/resolve/releases.c src/resolve/releases.h src/resolve/remedies.c \
-	src/resolve/remedies.h src/resolve/scope.c src/resolve/scope.h src/resolve/trial.c src/resolve/trial.h \
+	src/resolve/remedies.h src/resolve/scope.c src/resolve/scope.h \
+	src/resolve/rebase.c src/resolve/rebase.h src/resolve/trial.c src/resolve/trial.h \
 	src/resolve/vtables.c \
 	src/resolve/vtables.h
 cache_sources = \

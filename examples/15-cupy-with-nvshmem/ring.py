@@ -16,6 +16,8 @@ import nvidia.nvshmem
 
 COUNT = 100
 SOURCE = """
+#include <cuda/std/type_traits>
+namespace std { using namespace cuda::std; }  // NVSHMEM 3.4 needs this under NVRTC
 #include <nvshmem.h>
 
 extern "C" __global__ void send(int *inbox) {
@@ -38,8 +40,9 @@ common.start.restype = ctypes.c_void_p
 inbox = common.start(COUNT)
 
 headers = f"{nvidia.nvshmem.__path__[0]}/include"
-send = cuddev.cupy.Kernel(SOURCE, "send", libraries=[common], include_path=headers)
-receive = cuddev.cupy.Kernel(SOURCE, "receive", libraries=[common], include_path=headers)
+options = {"include_path": headers, "device_as_default_execution_space": True}
+send = cuddev.cupy.Kernel(SOURCE, "send", libraries=[common], **options)
+receive = cuddev.cupy.Kernel(SOURCE, "receive", libraries=[common], **options)
 send((1,), (COUNT,), (inbox,))
 receive((1,), (1,), (inbox, COUNT, out))
 

@@ -1,6 +1,7 @@
 #include "load.h"
 
 #include "../resolve/homes.h"
+#include "../resolve/rebase.h"
 #include "constants.h"
 #include "default-heap.h"
 #include "images.h"
@@ -114,6 +115,22 @@ static bool place_instances(struct loader *loader, struct list anchors)
     return true;
 }
 
+static bool rebase_image(struct loader *loader, struct span cubin)
+{
+    const struct link *link = loader->loaded->link;
+    const struct list copies = rebase_copies(&loader->scratch, link);
+    if (!arena_check(&loader->scratch, loader->error))
+        return false;
+    /* A home may have moved since the link was proposed. */
+    if (!rebase_fits(&loader->scratch, link))
+        return error_set(loader->error, ERROR_UNSUPPORTED,
+                         "code without PTX takes the addresses of constants that lie in two links");
+    const struct instance *copy = copies.items[0];
+    const void *home = address_of(loader->state, home_of(copy->definition), loader->error);
+    return home != NULL && cubin_rebase(cubin, loader->state->process.arch,
+                                        (uintptr_t)home - copy->resources.offset, loader->error);
+}
+
 static bool place_image(struct loader *loader, const struct plan *plan)
 {
     const struct link *link = loader->loaded->link;
@@ -132,7 +149,8 @@ static bool place_image(struct loader *loader, const struct plan *plan)
     const bool placed =
         module != NULL && link_read(loader->loaded->link, loader->error) &&
         arena_check(&loader->scratch, loader->error) &&
-        cubin_place(module_best_image(module)->stored, &loader->placements, loader->error);
+        cubin_place(module_best_image(module)->stored, &loader->placements, loader->error) &&
+        (!link->is_rebased || rebase_image(loader, module_best_image(module)->stored));
     module_close(module);
     return placed;
 }

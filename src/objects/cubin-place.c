@@ -250,3 +250,39 @@ bool cubin_place(struct span cubin, const struct map *placements, struct error *
     elf_end(placer.elf);
     return placed;
 }
+
+/* Zeros if there is none. */
+static Elf64_Sym find_symbol(Elf *elf, const char *wanted)
+{
+    for (struct section table = {0}; section_next(elf, &table);) {
+        Elf64_Sym entry;
+        if (table.header.sh_type != SHT_SYMTAB)
+            continue;
+        const struct span names = section_strings(elf, &table);
+        for (size_t index = 0; section_entry(&table, index, &entry, sizeof entry); index++) {
+            const char *name = string_at(names, entry.st_name);
+            if (name != NULL && strcmp(name, wanted) == 0)
+                return entry;
+        }
+    }
+    return (Elf64_Sym){0};
+}
+
+bool cubin_rebase(struct span cubin, struct arch arch, uint64_t address, struct error *error)
+{
+    GElf_Ehdr header;
+    struct placer placer = {.elf = elf_open(cubin, &header, error), .bytes = (uint8_t *)cubin.data};
+    if (placer.elf == NULL)
+        return false;
+    const Elf64_Sym slot = find_symbol(placer.elf, BANK_ADDRESS);
+    struct section bank;
+    const bool has_slot = slot.st_shndx != SHN_UNDEF &&
+                          section_at(placer.elf, slot.st_shndx, &bank) &&
+                          write_at(&placer, &bank, slot.st_value, address, sizeof address);
+    for (struct section section = {0}; has_slot && section_next(placer.elf, &section);)
+        if ((section.header.sh_flags & SHF_EXECINSTR) != 0)
+            sass_rebase(placer.bytes + section.header.sh_offset, section.bytes.size, arch,
+                        (unsigned)slot.st_value);
+    elf_end(placer.elf);
+    return has_slot || refuse_input(error, ERROR_CORRUPT, "a linked image lacks " BANK_ADDRESS);
+}

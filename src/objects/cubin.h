@@ -40,4 +40,7 @@ static inline bool relocation_takes_address(const GElf_Rela *relocation)
 /* Whether the instructions ask where the bank of the user's constants lies in memory. */
 bool sass_reads_bank_address(struct span instructions, struct arch arch);
 
+/* Makes them take that from this offset in the bank itself, and no longer from the driver. */
+void sass_rebase(uint8_t *instructions, uint64_t size, struct arch arch, unsigned offset);
+
 #endif

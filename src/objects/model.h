@@ -293,6 +293,9 @@ bool symbol_is_vtable(const struct device_symbol *symbol);
  */
 bool symbol_reads_compiler_bank(const struct device_symbol *function, struct arch arch);
 
+/* Whether cubin_rebase knows all the instructions with which it asks where its constants lie. */
+bool symbol_can_be_rebased(const struct device_symbol *function, struct arch arch);
+
 bool symbol_is_static_local(const struct device_symbol *symbol);
 
 /* Whether its device code is left to libcuddev-dynamic. NULL is not. */

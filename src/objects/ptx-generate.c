@@ -21,6 +21,11 @@ void ptx_add_stub(struct arena *arena, struct text *stubs, const struct device_s
                     symbol->kind == SYMBOL_KERNEL ? ".entry" : ".func", name);
 }
 
+void ptx_add_bank_address(struct arena *arena, struct text *ptx)
+{
+    text_add(arena, ptx, ".visible .const .align 8 .u64 " BANK_ADDRESS " = 1;\n");
+}
+
 void ptx_add_padding(struct arena *arena, struct text *ptx, const char *name, uint64_t bytes)
 {
     text_printf(arena, ptx, ".visible .const .align 1 .b8 %s[%" PRIu64 "];\n", name, bytes);

@@ -72,6 +72,14 @@ struct placement {
 /* Changes a finished cubin where it lies. `placements` maps symbols' names to struct placement. */
 bool cubin_place(struct span cubin, const struct map *placements, struct error *error);
 
+/*
+ * Code makes a pointer to a constant by adding its offset to the address of the bank. This changes
+ * a finished cubin to add it to `address` instead, which it keeps in the constant BANK_ADDRESS.
+ */
+#define BANK_ADDRESS "__cuddev_bank_address"
+void ptx_add_bank_address(struct arena *arena, struct text *ptx);
+bool cubin_rebase(struct span cubin, struct arch arch, uint64_t address, struct error *error);
+
 /* The description of a payload that no fatbin has held yet. */
 struct fatbin_label {
     enum code_kind kind;

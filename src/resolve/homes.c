@@ -9,6 +9,7 @@
 
 #include "invariants.h"
 #include "names.h"
+#include "rebase.h"
 
 static bool read_all_links(struct process *process, struct error *error)
 {
@@ -85,6 +86,7 @@ struct link *link_propose(struct process *process, const struct plan *plan, stru
     struct arena scratch = {0};
     if (placed)
         place_instances(process, &scratch, link);
+    link->is_rebased = placed && rebase_fits(&scratch, link);
     placed = placed && arena_check(&scratch, error) && arena_check(&link->arena, error);
     arena_free(&scratch);
     if (placed)
@@ -136,6 +138,9 @@ void link_accept(struct process *process, struct link *link)
     const struct list anchors = link_anchors(&scratch, link);
     FOR_EACH (struct definition, constant, anchors)
         constant->anchored = true;
+    const struct list rebased = link->is_rebased ? rebase_copies(&scratch, link) : (struct list){0};
+    FOR_EACH (const struct instance, copy, rebased)
+        copy->definition->anchored = true;
     process->arena.failed |= scratch.failed;
     arena_free(&scratch);
     FOR_EACH_INSTANCE (instance, link) {

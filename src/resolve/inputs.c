@@ -225,6 +225,8 @@ void inputs_prepare(struct arena *arena, struct plan *plan)
     add_callers(arena, plan);
     if (plan->target_count != 0 || plan->translates)
         ptx_add_address_table(arena, &plan->generated, plan->target_count);
+    if (plan->may_rebase)
+        ptx_add_bank_address(arena, &plan->generated);
     /* The driver crashes on a bank that has no size. */
     if (plan->constant_bytes == 0 && any_without_constants(plan))
         ptx_add_padding(arena, &plan->generated, "cuddev_padding", sizeof(uint64_t));

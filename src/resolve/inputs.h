@@ -29,6 +29,7 @@ struct plan {
     unsigned registers;      /* as in its strategy */
     bool has_pointers;       /* it takes addresses of code, or calls or launches through them */
     bool translates;         /* calls through pointers */
+    bool may_rebase;         /* as in rebase.h */
     bool translates_kernels; /* launches */
     struct constants_place *layout; /* what the process's becomes, if it has pointers */
     size_t layout_count;

@@ -69,6 +69,8 @@ static void check_constant(struct examination *exam, const struct instance *kern
 static void check_constant_addresses(struct examination *exam, const struct instance *kernel,
                                      const struct definition *user, const struct link *code_link)
 {
+    if (code_link->is_rebased && code_link == kernel->link)
+        return;
     FOR_EACH (const struct device_symbol, used, user->symbol->addresses) {
         struct definition *constant = reference_by(user, used)->definition;
         if (constant == NULL || !is_constant(constant))

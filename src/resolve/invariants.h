@@ -20,9 +20,10 @@
  * 3. By launch. If the kernel launches kernels, all of this holds for each published kernel too, in
  *    the link that it would run from. That must be a link whose kernels launch kernels too.
  *
- * 4. Constants. Only code in a constant's home takes its address. Any other copy that is read gets
- *    every write. That cannot be done once the constant is *exposed*, because the program writes
- *    through its address: then the copy must be *mirrored* from the home before each launch.
+ * 4. Constants. Only code in a constant's home takes its address, or code that is *rebased* to get
+ *    the same. Any other copy that is read gets every write. That cannot be done once the constant
+ *    is *exposed*, because the program writes through its address: then the copy must be *mirrored*
+ *    from the home before each launch.
  *
  * 5. Promises. The kernel still takes the blocks that the program has launched or been told of,
  *    and as many at once.

@@ -1,5 +1,6 @@
 #include "links.h"
 
+#include "../objects/write.h"
 #include "names.h"
 #include "reach.h"
 
@@ -101,6 +102,16 @@ static struct resources resources_of(const struct device_symbol *linked, struct 
     return sum;
 }
 
+static bool allows_rebasing(const struct device_code *code)
+{
+    if (code_find(code, BANK_ADDRESS) == NULL)
+        return false;
+    FOR_EACH (const struct device_symbol, symbol, code->symbols)
+        if (symbol->kind != SYMBOL_VARIABLE && !symbol_can_be_rebased(symbol, code->arch))
+            return false;
+    return true;
+}
+
 bool link_read(struct link *link, struct error *error)
 {
     if (link->is_read)
@@ -116,6 +127,7 @@ bool link_read(struct link *link, struct error *error)
         instance->current &= !instance->resources.absent;
     }
     link->is_read = code != NULL;
+    link->can_rebase = code != NULL && allows_rebasing(code);
     module_close(module);
     return link->is_read;
 }

@@ -60,6 +60,8 @@ struct link {
     bool has_lost;   /* some of its definitions are gone */
     bool launches;   /* kernels, from kernels. If not, the driver gives its kernels no address */
     bool translates; /* its calls through pointers look them up first */
+    bool can_rebase; /* its image allows it, once that has been read */
+    bool is_rebased; /* its pointers to constants lead to their homes, as in rebase.h */
     bool gathers;    /* it was made to bring the readers of a constant together */
     struct list lenders; /* the links whose addresses it was given */
     bool needed;

@@ -80,6 +80,8 @@ static const char *describe_flaw(struct arena *arena, const struct verdict *verd
 
 static const char *how_to_be_early(struct arena *arena, const struct linked_binary *late)
 {
+    if (late->from_memory)
+        return arena_printf(arena, "build the code of %s into one of its libraries", late->name);
     if (late->came_otherwise)
         return arena_printf(arena,
                             "declare %s before the first launch, and neither change nor close it "
@@ -135,6 +137,8 @@ struct problem *refusal_by_linker(struct arena *arena, const struct definition *
                                  text_string(&line));
     problem.way_out = "mend that; `cuddev prelink PROGRAM` makes the same link with the toolkit's "
                       "nvlink, and needs no GPU";
+    if (wanted->module->binary->from_memory)
+        problem.way_out = "mend that";
     return keep(arena, problem);
 }
 

@@ -65,6 +65,20 @@ for how in prepared handle node captured; do
 done
 check_both "a prepared launch needs no PTX for that" way_to_launch prepared work.cubin poke_scale
 
+# As NVSHMEM's archive does.
+address_without_ptx() {
+    local bare=./libbare.so
+    [ "${gpu:-90}" = 90 ] || skip "only sm_90 code can be rebased"
+    if [ ! -e $bare ]; then
+        arch=-gencode=arch=compute_90,code=sm_90 from_source bare physics.cu ''
+        code look-up.ptx -DLOOK_UP
+    fi
+    start ./opener "call:$bare:poke_scale:3" "load:A:look-up.ptx:$bare" launch:A:look_up:1=61 \
+        "call:$bare:read_kept:1=20" "call:$bare:set_last_in_table:7" "call:$bare:poke_scale:2" \
+        prepared:A:look_up:3=15 destroy:A "call:$bare:set_last_in_table:8" "call:$bare:read_kept:3=8"
+}
+check_both "a library without PTX takes the one address of its constant" address_without_ptx
+
 check_both "a library calls a module's function through a pointer" \
     start ./opener "call:$physics:physics:0=2" "load:A:pointer.ptx:$physics" launch:A:install:0=0 \
     "call:$physics:operate:1=999"

@@ -36,6 +36,16 @@ extern "C" __global__ void install(int *out, int value)
 }
 #endif
 
+#ifdef LOOK_UP
+// So that the library's constants may lie elsewhere in this bank.
+__constant__ int one[3] = {1};
+
+extern "C" __global__ void look_up(int *out, int index)
+{
+    *out = scaled(*place_in_table(index)) + one[0];
+}
+#endif
+
 #ifdef RHS
 extern "C" __device__ int rhs(int value)
 {

@@ -45,6 +45,31 @@ extern "C" __device__ int counted(int value)
     return value + ++calls;
 }
 
+__constant__ int table[4] = {10, 20, 30, 40};
+__device__ const int *kept;
+
+extern "C" __device__ __noinline__ const int *place_in_table(int index)
+{
+    return kept = &table[index];
+}
+
+// 0 unless the pointer that was kept is the one that this link makes.
+__global__ void kept_kernel(int *out, int index)
+{
+    const int *before = kept;
+    *out = before == place_in_table(index) ? *before : 0;
+}
+
+extern "C" int read_kept(int index)
+{
+    return result_of(kept_kernel, index);
+}
+
+extern "C" int set_last_in_table(int value)
+{
+    return cudaMemcpyToSymbol(table, &value, sizeof value, 3 * sizeof value) == cudaSuccess ? 0 : -1;
+}
+
 extern "C" __device__ void count(int times, double each)
 {
     calls += int(times * each);
