@@ -15,7 +15,8 @@ objects_sources = \
 	src/objects/fatbin.h src/objects/glance.c src/objects/host-link.h src/objects/host-sections.c \
 	src/objects/host-symbols.c src/objects/host.c src/objects/ir.c \
 	src/objects/model.h src/objects/module.c src/objects/names.c src/objects/names.h \
-	src/objects/offload-entries.c src/objects/offload.c src/objects/ptx-body.c src/objects/ptx-body.h \
+	src/objects/offload-entries.c src/objects/offload.c src/objects/prototypes.c src/objects/prototypes.h \
+	src/objects/ptx-body.c src/objects/ptx-body.h \
 	src/objects/ptx-edit.c \
 	src/objects/ptx-generate.c src/objects/ptx-generate.h src/objects/ptx-lexer.h src/objects/ptx.c \
 	src/objects/readers.h src/objects/sass.c src/objects/versions.c src/objects/versions.h \

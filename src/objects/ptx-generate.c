@@ -3,6 +3,7 @@
 #include "ptx-generate.h"
 
 #include "fatbin.h"
+#include "prototypes.h"
 #include "readers.h"
 
 #include <stdlib.h>
@@ -149,32 +150,6 @@ void ptx_add_launcher(struct arena *arena, struct text *ptx, const char *name, c
     text_add(arena, ptx, "ret;\n}\n");
 }
 
-/* The result of a function, or a parameter. */
-struct value_type {
-    bool is_array;
-    unsigned long size; /* in bytes; an array of 0 holds variable arguments */
-};
-
-/* Reads one from a cubin's prototype, such as "b12il". */
-static struct value_type read_letter(const char **rest)
-{
-    const char letter = *(*rest)++;
-    if (letter == 'b')
-        return (struct value_type){true, strtoul(*rest, (char **)rest, 10)};
-    static const char by_width[] = "csil";
-    const char *known = strchr(by_width, letter);
-    return (struct value_type){false, known != NULL ? 1UL << (known - by_width) : 0};
-}
-
-/* Reads one from that of PTX, such as "(.b8[12])(.b32,.b64)". */
-static struct value_type read_type(const char **rest)
-{
-    const unsigned long bytes = strtoul(strchr(*rest, '.') + 2, (char **)rest, 10) / 8;
-    if (**rest != '[')
-        return (struct value_type){false, bytes};
-    return (struct value_type){true, bytes * strtoul(*rest + 1, (char **)rest, 10)};
-}
-
 struct call_text {
     const char *prefix; /* of their names */
     struct text declarations, formals, arguments;
@@ -196,16 +171,13 @@ static void add_value(struct arena *arena, struct call_text *call, struct value_
     text_printf(arena, &call->arguments, "%s%s", comma, name);
 }
 
-static void read_prototype(struct arena *arena, const char *rest, struct call_text *result,
+static void read_prototype(struct arena *arena, const char *prototype, struct call_text *result,
                            struct call_text *parameters)
 {
-    const bool is_ptx = rest[0] == '(';
-    const bool has_result = is_ptx ? strstr(rest, ")(") != NULL : rest[0] != 'v';
-    struct value_type (*read)(const char **) = is_ptx ? read_type : read_letter;
-    rest += !is_ptx && !has_result;
-    for (bool is_result = has_result; is_ptx ? strchr(rest, '.') != NULL : *rest != '\0';
-         is_result = false)
-        add_value(arena, is_result ? result : parameters, read(&rest));
+    struct prototype_reader reader = prototype_begin(prototype);
+    struct value_type type;
+    for (bool is_result = reader.has_result; prototype_next(&reader, &type); is_result = false)
+        add_value(arena, is_result ? result : parameters, type);
 }
 
 void ptx_add_caller(struct arena *arena, struct text *ptx, const char *prototype)

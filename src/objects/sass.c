@@ -1,5 +1,6 @@
 /*
- * What only machine instructions tell about constant banks, and the one change that is made to them.
+ * What only machine instructions tell about constant banks, and the one change that is made to
+ * them.
  *
  * From sm_70 on an instruction has 16 bytes. Its low 12 bits are the opcode, of which the top three
  * give the form of the operands. One that reads a constant has the bank in bits 54 to 58, and the
@@ -25,7 +26,8 @@ static unsigned bank_of(uint64_t word)
 
 static unsigned offset_of(uint64_t word)
 {
-    const unsigned shift = (word & OPCODE_MASK) == OPCODE_UNIFORM_LOAD ? OFFSET_SHIFT - 1 : OFFSET_SHIFT;
+    const unsigned shift =
+        (word & OPCODE_MASK) == OPCODE_UNIFORM_LOAD ? OFFSET_SHIFT - 1 : OFFSET_SHIFT;
     return word >> shift & 0xffff;
 }
 

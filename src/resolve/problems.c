@@ -1,6 +1,7 @@
 #include "problems.h"
 
 #include "../objects/names.h"
+#include "../objects/prototypes.h"
 
 #include <inttypes.h>
 
@@ -105,25 +106,6 @@ struct problem *problem_unreadable(struct linked_binary *binary, const char *cau
                                  binary->name, cause);
     problem.way_out = "build it again";
     return keep(binary, problem);
-}
-
-/* PTX gives a register several types, of which only the width matters. */
-static char width_letter(char letter)
-{
-    return (char)(strchr("suf", letter) != NULL ? 'b' : letter);
-}
-
-bool prototypes_differ(const char *one, const char *other)
-{
-    /* Cubins and PTX spell them differently, so those are left for the linker to compare. */
-    if (one == NULL || other == NULL || (one[0] == '(') != (other[0] == '('))
-        return false;
-    if (one[0] != '(')
-        return strcmp(one, other) != 0;
-    size_t at = 0;
-    while (one[at] != '\0' && other[at] != '\0' && width_letter(one[at]) == width_letter(other[at]))
-        at++;
-    return one[at] != other[at];
 }
 
 const char *describe_difference(struct arena *arena, const struct device_symbol *use,

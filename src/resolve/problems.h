@@ -18,9 +18,6 @@ struct problem *problem_unreadable(struct linked_binary *binary, const char *cau
 struct problem *problem_of_mismatch(const struct device_reference *user,
                                     const struct definition *definition);
 
-/* False also where they cannot be compared. Each may be NULL. */
-bool prototypes_differ(const char *one, const char *other);
-
 /* Such as "the function triple(int)". */
 const char *title_of(struct arena *arena, const struct device_symbol *symbol);
 

@@ -1,5 +1,5 @@
 /* Two files define one device symbol, or disagree about what it is. */
-#include "../../resolve/problems.h"
+#include "../../objects/prototypes.h"
 #include "rules.h"
 
 static void report_duplicate(struct link *link, struct mention first, struct mention second)
