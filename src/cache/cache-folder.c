@@ -2,6 +2,7 @@
 #include "cache-folder.h"
 
 #include "../base/environment.h"
+#include "../base/map.h"
 #include "entry.h"
 
 #include <dirent.h>
@@ -75,8 +76,29 @@ static int compare_newest_first(const void *left, const void *right)
     return compare_times(other->used, one->used);
 }
 
+/*
+ * Looking at every entry takes longer than a small link, once there are many. So such a cache is
+ * trimmed to leave a sixteenth free, and the process looks again only when it has written that
+ * much.
+ */
+enum { MANY_ENTRIES = 64, SPARE_PART = 16 };
+static _Atomic int64_t room_left;
+static _Atomic uint64_t room_is_of; /* a hash of the folder and its limit */
+
+static uint64_t hash_of(const struct cache *cache)
+{
+    return hash_mix(string_hash(cache->folder), cache->limit);
+}
+
+void cache_note_written(uint64_t bytes)
+{
+    room_left -= (int64_t)bytes;
+}
+
 void cache_trim(const struct cache *cache)
 {
+    if (room_left > 0 && room_is_of == hash_of(cache))
+        return;
     DIR *folder = opendir(cache->folder);
     const int descriptor = folder != NULL ? dirfd(folder) : -1;
     if (descriptor < 0)
@@ -104,12 +126,15 @@ void cache_trim(const struct cache *cache)
 
     if (files.count != 0)
         qsort((void *)files.items, files.count, sizeof(void *), compare_newest_first);
+    const uint64_t spare = files.count > MANY_ENTRIES ? cache->limit / SPARE_PART : 0;
     uint64_t total = 0;
     FOR_EACH (const struct file, file, files) {
         total += file->size;
-        if (total > cache->limit)
+        if (total > cache->limit - (file == files.items[0] ? 0 : spare))
             unlinkat(descriptor, file->name, 0);
     }
+    room_is_of = hash_of(cache);
+    room_left = (int64_t)spare;
     arena_free(&arena);
     closedir(folder);
 }

@@ -17,4 +17,7 @@ bool cache_configure(struct arena *arena, struct cache *cache, struct error *err
 bool cache_make_folder(const struct cache *cache, struct error *error);
 void cache_trim(const struct cache *cache);
 
+/* At least the size of an entry that is added, so that cache_trim knows when it must look. */
+void cache_note_written(uint64_t bytes);
+
 #endif

@@ -3,6 +3,8 @@
 /* Raise the number when the same key could stand for another image. */
 #define FORMAT "cuddev linked image 3"
 
+enum { ROOM_FOR_HEADER = 256 };
+
 static struct entry_folder folder_of(const struct cache *cache)
 {
     return (struct entry_folder){cache->folder, FORMAT, "/proc/self/exe"};
@@ -30,6 +32,7 @@ bool cache_add(const struct cache *cache, const struct entry_key *key, struct sp
                          cache->limit == 0 ? "CUDDEV_CACHE_SIZE is 0"
                                            : "neither CUDDEV_CACHE_DIR nor HOME is set");
     const struct entry_folder folder = folder_of(cache);
+    cache_note_written(ROOM_FOR_HEADER + key->bytes.size + image.size);
     return (cache_make_folder(cache, error) &&
             entry_write(&folder, key, image, cache->limit, error)) ||
            error_prefix(error, "%s: ", cache->folder);
