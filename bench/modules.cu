@@ -106,7 +106,10 @@ struct Added {
         });
     }
     Added(const Added &) = delete;
-    ~Added() { cuddev_dynamic_module_destroy(module); }
+    ~Added()
+    {
+        cuddev_dynamic_module_destroy(module);
+    }
 };
 
 static void measure_adding(const std::string &arch, const std::string &cubin)

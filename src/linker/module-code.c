@@ -45,8 +45,8 @@ static void wrap_bare(struct arena *arena, struct text *fatbin, const struct ima
         label.format_version = image->code->format_version;
     }
     if (image->kind == CODE_PTX) {
-        label.options = arena_printf(arena, "%s%s", options.with_ptx,
-                                     debug ? " " DEBUG_PTX_OPTIONS : "");
+        label.options =
+            arena_printf(arena, "%s%s", options.with_ptx, debug ? " " DEBUG_PTX_OPTIONS : "");
         payload.size = strnlen((const char *)payload.data, payload.size);
     }
     fatbin_add_new(arena, fatbin, label, payload);
@@ -138,7 +138,8 @@ static bool compile_ir(struct arena *scratch, const struct image *ir, const char
     struct text entry = {0};
     fatbin_add_entry(scratch, &entry, ir);
     const struct span fatbin = text_span(&entry);
-    const struct options options = options_read(scratch, ir->options != NULL ? ir->options : "", "");
+    const struct options options =
+        options_read(scratch, ir->options != NULL ? ir->options : "", "");
     struct request request = {.arch = ir->arch, .options = options.floating_point, .is_open = true};
     list_add(scratch, &request.fatbins, &fatbin);
     if (options.line_information)

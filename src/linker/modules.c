@@ -189,7 +189,8 @@ static struct list list_ptx(struct arena *scratch, const struct linked_binary *b
         struct plan_input *input = ARENA_NEW(scratch, struct plan_input);
         fatbin_add_entry(scratch, &fatbin, module->image);
         if (input != NULL && list_add(scratch, &inputs, input))
-            *input = (struct plan_input){arena_string(scratch, binary->name), text_span(&fatbin), 0};
+            *input =
+                (struct plan_input){arena_string(scratch, binary->name), text_span(&fatbin), 0};
     }
     return inputs;
 }

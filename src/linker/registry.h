@@ -23,7 +23,7 @@ struct registered_binary {
     const void *mark;                    /* tells it from a handle of the runtime's */
     const struct cuddev_runtime *caller; /* in the binary, so only to be compared */
     struct cuddev_runtime runtime;
-    const struct cuddev_module *modules; /* in the binary, so only valid while it is open */
+    const struct cuddev_module *modules;    /* in the binary, so only valid while it is open */
     const struct module_identity *identity; /* likewise; NULL unless it is from memory */
     bool on_trial;                          /* as in scope.h */
     struct list symbols;

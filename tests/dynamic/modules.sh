@@ -18,8 +18,8 @@ build() {
     from_source solver physics.cu '-DSOLVER'
     # shellcheck disable=SC2086
     cc $CUDA_CPPFLAGS "-I$($PKG_CONFIG --variable=includedir libcuddev)" -fPIC -c modules.c
-    nvcc "$arch" modules.o "${libs[@]}" -ldl -o opener
-    nvcc "$arch" modules.o -L. -lphysics -lsolver "${libs[@]}" -ldl -o linked
+    nvcc "$arch" modules.o "${libs[@]}" -ldl -lpthread -o opener
+    nvcc "$arch" modules.o -L. -lphysics -lsolver "${libs[@]}" -ldl -lpthread -o linked
     for kind in cubin ptx fatbin; do
         code work.$kind -DWORK
     done
@@ -28,6 +28,8 @@ build() {
     code ten.ptx -DRHS=10
     code missing.cubin -DMISSING
     code wrong.cubin -DWRONG_RHS
+    code wrong.ptx -DWRONG_RHS
+    code caller.cubin -DCALLER
     code twice.cubin -DTWICE
 }
 check "the libraries, programs and code build" build
@@ -124,6 +126,10 @@ with_rhs() {
 check_both "a plugin calls a module's function, and then its replacement" with_rhs ./opener
 check_both "so does a library of the program" with_rhs ./linked
 
+check_both "a handle keeps the function that it had, and a launch gets the new one" \
+    start ./linked load:A:one.cubin load:K:caller.cubin handle:K:caller:5=7 replace:B:A:ten.ptx \
+    destroy:A prepared:K:caller:5=25 again=7 launch:K:caller:5=25
+
 # refused PATTERN STEP: the solver goes on with the function that it had, and can still get another.
 refused() {
     start ./opener "load:A:one.cubin:$solver" "call:$solver:solve:5=7" "$2=refused" \
@@ -136,6 +142,8 @@ check_both "a missing name is refused" refused \
 check_both "so is a function of another type" refused \
     'libsolver.so needs the function rhs, but B defines it as one with other' \
     "replace:B:A:wrong.cubin:$solver"
+check "so is one in PTX, where the library has machine code" refused 'B defines it as one with other' \
+    "replace:B:A:wrong.ptx:$solver"
 check "so is a replacement without the function" refused \
     'B cannot replace A, from which .*libsolver.so takes the function rhs' \
     "replace:B:A:work.cubin:$physics:$solver"
@@ -219,12 +227,18 @@ for how in launch prepared handle; do
     check "$how: a module allocates from the default heap" with_values default_heap $how
 done
 
+# comes_and_goes KERNEL:CODE
 comes_and_goes() {
-    start ./linked "call:$physics:physics:0=2" churn:200:work:work.cubin
-    [ -n "${checks_values:-}" ] || says_times 200 '^unregister image'
+    start ./linked "call:$physics:physics:0=2" "churn:100:$1"
+    [ -n "${checks_values:-}" ] || says_times 199 '^unregister image'
     says 'the second half has cost (-[0-9]+|[0-9]|[1-3][0-9]) KiB'
 }
-check_both "modules that come and go leave nothing behind" comes_and_goes
+check_both "modules that come and go leave nothing behind" comes_and_goes work:work.cubin
+check_both "nor do those that a library takes a function from" comes_and_goes through_solver:one.cubin
+
+# Each launch counts once.
+check_both "threads replace their modules at once" \
+    start ./linked "call:$physics:physics:0=2" threads:25:work:work.cubin "call:$physics:physics:0=204"
 
 example() {
     if [ ! -e example/ode ]; then

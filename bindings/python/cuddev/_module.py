@@ -115,7 +115,9 @@ class Module:
 
         queue = getattr(stream, "stream", stream)  # of a graph's builder
         with LAUNCHES:
-            handle = LinkedKernel(self, name).prepare_handle(int(queue.handle), math.prod(config.block))
+            handle = LinkedKernel(self, name).prepare_handle(
+                int(queue.handle), math.prod(config.block)
+            )
             core.launch(stream, config, core.Kernel.from_handle(handle), *arguments)
 
     def get_kernel(self, name: str) -> Any:

@@ -121,11 +121,10 @@ def _declare_procedure(name: str, parameters: tuple[Any, ...], carrier: _Librari
         builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), values)
         return context.get_dummy_value()
 
-    @intrinsic
     def procedure(_typing: Any, *_arguments: Any) -> Any:
         return types.void(types.StarArgTuple.from_types(parameters)), generate
 
-    return procedure
+    return intrinsic(procedure)
 
 
 def declare_device(name: str, signature: Any, *, libraries: Iterable[Library]) -> Any:

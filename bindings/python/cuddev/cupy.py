@@ -103,7 +103,9 @@ class Kernel:
         arch = f"sm_{cupy.cuda.Device().compute_capability}"
         if arch not in self._built:
             libraries = self._libraries
-            built = self._link_alone(arch) if libraries is None else self._join_link(arch, libraries)
+            built = (
+                self._link_alone(arch) if libraries is None else self._join_link(arch, libraries)
+            )
             self._built.setdefault(arch, built)
         return self._built[arch][0]
 

@@ -58,6 +58,13 @@ extern "C" __global__ void through_solver(int *out, int value)
 }
 #endif
 
+#ifdef CALLER
+extern "C" __global__ void caller(int *out, int value)
+{
+    *out = twice_rhs(value);
+}
+#endif
+
 #ifdef MISSING
 extern "C" __device__ int absent(int value);
 

@@ -7,21 +7,22 @@
  *     node:A:KERNEL:VALUE    captured:... makes a graph too.  again launches that graph or handle
  *     set:A:VARIABLE:VALUE   get:A:VARIABLE
  *     call:LIBRARY:FUNCTION:VALUE
- *     churn:COUNT:KERNEL:INPUT...   loads, launches and destroys, and gives the KiB that has cost
+ *     churn:COUNT:KERNEL:INPUT...   replaces and launches COUNT times, twice, and prints the cost
+ *     threads:COUNT:KERNEL:INPUT... does so once in each of several threads
  *
  * A step must give what follows its "=", or else 0. One that fails gives "refused".
  */
-#define _GNU_SOURCE
 #include <cuda_runtime_api.h>
 #include <cuddev/dynamic.h>
 #include <dlfcn.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { REFUSED = -1, MOST_WORDS = 12, MOST_BYTES = 16 << 20 };
+enum { REFUSED = -1, THREADS = 4, MOST_WORDS = 12, MOST_BYTES = 16 << 20 };
 
 static cuddev_dynamic_module *modules['Z' + 1];
 static int *out, value;
@@ -44,15 +45,15 @@ static bool is_ok(cuddev_status status)
 
 static bool add_file(cuddev_dynamic_module *module, const char *path, const char *option)
 {
-    static char bytes[MOST_BYTES];
+    char *bytes = malloc(MOST_BYTES);
     FILE *file = fopen(path, "rb");
-    if (file == NULL)
+    if (bytes == NULL || file == NULL)
         abort();
-    const size_t size = fread(bytes, 1, sizeof bytes, file);
+    const size_t size = fread(bytes, 1, MOST_BYTES, file);
     fclose(file);
     const cuddev_status status =
         cuddev_dynamic_module_add_code(module, bytes, size, option != NULL, &option);
-    memset(bytes, 0, size);
+    free(bytes);
     return is_ok(status);
 }
 
@@ -61,7 +62,7 @@ static int load(const char *name, cuddev_dynamic_module *replaced, char **inputs
     cuddev_dynamic_module *module = NULL;
     const char *option = NULL;
     bool ok = is_ok(cuddev_dynamic_module_create(&module, name));
-    for (; ok && *inputs != NULL; inputs++) {
+    for (; ok && **inputs != '\0'; inputs++) {
         if (**inputs == '-')
             option = *inputs;
         else if (strstr(*inputs, ".so") != NULL)
@@ -108,12 +109,12 @@ static bool hold_in_graph(const void *kernel, bool is_captured)
     cudaStream_t stream;
     const struct cudaKernelNodeParams launch = {(void *)kernel, one, one, 0, arguments, NULL};
     const bool failed =
-        is_captured ? cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) ||
-                          cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) ||
-                          cudaLaunchKernel(kernel, one, one, arguments, 0, stream) ||
-                          cudaStreamEndCapture(stream, &graph)
-                    : cudaGraphCreate(&graph, 0) ||
-                          cudaGraphAddKernelNode(&node, graph, NULL, 0, &launch);
+        is_captured
+            ? cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) ||
+                  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) ||
+                  cudaLaunchKernel(kernel, one, one, arguments, 0, stream) ||
+                  cudaStreamEndCapture(stream, &graph)
+            : cudaGraphCreate(&graph, 0) || cudaGraphAddKernelNode(&node, graph, NULL, 0, &launch);
     held_handle = NULL;
     return !failed && cudaGraphInstantiate(&held_graph, graph, 0) == cudaSuccess;
 }
@@ -167,19 +168,50 @@ static long kibibytes_in_use(void)
     return (long)((memory.uordblks + memory.hblkhd) >> 10);
 }
 
-static int churn(int count, const char *kernel, char **inputs)
+struct churn {
+    char name[2];
+    int count;
+    char **words; /* the kernel, and then the inputs */
+    bool has_failed;
+};
+
+static void *churn(void *argument)
 {
-    long halfway = 0;
-    for (int round = 0; round < count; round++) {
-        if (round == count / 2)
-            halfway = kibibytes_in_use();
-        if (load("Z", NULL, inputs) == REFUSED ||
-            launch("launch", modules['Z'], kernel) == REFUSED)
-            return REFUSED;
-        cuddev_dynamic_module_destroy(modules['Z']);
+    struct churn *job = argument;
+    cuddev_dynamic_module **module = &modules[(int)*job->name];
+    job->has_failed |= cudaSetDevice(0) != cudaSuccess;
+    for (int round = 0; round < job->count && !job->has_failed; round++) {
+        cuddev_dynamic_module *before = *module;
+        job->has_failed = load(job->name, before, job->words + 1) == REFUSED ||
+                          launch("launch", *module, job->words[0]) == REFUSED;
+        cuddev_dynamic_module_destroy(before);
     }
+    return NULL;
+}
+
+static int measure_churn(int count, char **words)
+{
+    struct churn job = {"Z", count, words, false};
+    churn(&job);
+    const long halfway = kibibytes_in_use();
+    churn(&job);
     printf("the second half has cost %ld KiB\n", kibibytes_in_use() - halfway);
-    return 0;
+    return job.has_failed ? REFUSED : 0;
+}
+
+static int churn_in_threads(int count, char **words)
+{
+    struct churn jobs[THREADS];
+    pthread_t threads[THREADS];
+    bool has_failed = false;
+    for (int index = 0; index < THREADS; index++) {
+        jobs[index] = (struct churn){{(char)('Y' - index)}, count, words, false};
+        if (pthread_create(&threads[index], NULL, churn, &jobs[index]) != 0)
+            abort();
+    }
+    for (int index = 0; index < THREADS; index++)
+        has_failed |= pthread_join(threads[index], NULL) != 0 || jobs[index].has_failed;
+    return has_failed ? REFUSED : 0;
 }
 
 static int use_device(int device)
@@ -197,12 +229,14 @@ static int take_step(char **words)
     if (strcmp(verb, "device") == 0)
         return use_device(number(words[1]));
     if (strcmp(verb, "churn") == 0)
-        return churn(number(words[1]), words[2], words + 3);
+        return measure_churn(number(words[1]), words + 2);
+    if (strcmp(verb, "threads") == 0)
+        return churn_in_threads(number(words[1]), words + 2);
     if (strcmp(verb, "load") == 0)
         return load(words[1], NULL, words + 2);
     if (strcmp(verb, "replace") == 0)
         return load(words[1], modules[(int)*words[2]], words + 3);
-    value = words[3] != NULL ? number(words[3]) : 0;
+    value = number(words[3]);
     if (strcmp(verb, "call") == 0)
         return call(words[1], words[2]);
     cuddev_dynamic_module *module = modules[(int)*words[1]];
@@ -221,10 +255,12 @@ int main(int count, char **steps)
     (void)use_device(0);
     for (int index = 1; index < count; index++) {
         printf("step %s\n", steps[index]);
-        char *words[MOST_WORDS + 1] = {0}, *wanted = steps[index];
+        char *words[MOST_WORDS + 1], *wanted = steps[index];
         char *rest = strsep(&wanted, "=");
-        for (size_t next = 0; rest != NULL && next < MOST_WORDS; next++)
-            words[next] = strsep(&rest, ":");
+        for (size_t next = 0; next <= MOST_WORDS; next++) {
+            char *word = next < MOST_WORDS ? strsep(&rest, ":") : NULL;
+            words[next] = word != NULL ? word : (char *)"";
+        }
         const bool is_refused = wanted != NULL && strcmp(wanted, "refused") == 0;
         const int expected = wanted != NULL ? number(wanted) : 0, result = take_step(words);
         /* The stand-in runs no kernel, so there any value will do. */

@@ -67,7 +67,8 @@ extern "C" int read_kept(int index)
 
 extern "C" int set_last_in_table(int value)
 {
-    return cudaMemcpyToSymbol(table, &value, sizeof value, 3 * sizeof value) == cudaSuccess ? 0 : -1;
+    return cudaMemcpyToSymbol(table, &value, sizeof value, 3 * sizeof value) == cudaSuccess ? 0
+                                                                                            : -1;
 }
 
 extern "C" __device__ void count(int times, double each)
