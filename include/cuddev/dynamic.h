@@ -91,9 +91,9 @@ cuddev_status cuddev_dynamic_module_get_handle(cuddev_dynamic_module *module, co
 
 /*
  * For code without the flags that launches through the driver, and wants none of a handle's limits.
- * Gives a CUkernel and a CUfunction, for queries and for the thread's next launch, which has that
- * CUstream and that many threads in a block. Either pointer may be NULL. Until that launch, no
- * thread may load or destroy a module, or close a plugin.
+ * Gives a CUkernel and a CUfunction for the thread's next launch, which has that CUstream and that
+ * many threads in a block, or with 0 threads only for queries. Either pointer may be NULL. Until
+ * they have been used, no thread may load or destroy a module, or close a plugin.
  */
 cuddev_status cuddev_dynamic_module_prepare_launch(cuddev_dynamic_module *module,
                                                    const void *kernel, void *stream,

@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include "../objects/write.h"
 #include "names.h"
 #include "problems.h"
 #include "process.h"
@@ -21,6 +22,17 @@ static const struct problem *own_problem(const struct linked_binary *binary)
                 (reference->symbol->used || reference->symbol->defined))
                 problem = reference_problem(reference);
     return problem;
+}
+
+/* nvcc gives a library that archive unasked, so its names never count as missing. */
+static bool lacks_device_runtime(const struct linked_binary *binary)
+{
+    FOR_EACH (const struct linked_module, module, binary->modules)
+        FOR_EACH_REFERENCE (reference, module)
+            if (reference->symbol->used && !reference->symbol->defined &&
+                reference->definition == NULL && name_launches_kernel(reference->symbol->name))
+                return true;
+    return false;
 }
 
 static const struct linked_binary *provider_of(const struct device_reference *user)
@@ -80,6 +92,11 @@ bool trial_passes(const struct process *process, const struct linked_binary *mod
     if (problem != NULL)
         return error_set(error, ERROR_UNSUPPORTED, "%s. The way out: %s.", problem->cause,
                          problem->way_out);
+    if (lacks_device_runtime(module))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "%s launches kernels from kernels. The way out: add your toolkit's "
+                         "libcudadevrt.a to its code.",
+                         module->name);
     struct trial trial = {.module = module, .replaced = replaced, .error = error};
     bool passes = true;
     FOR_EACH (const struct linked_module, other, process->modules) {

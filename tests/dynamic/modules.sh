@@ -85,6 +85,16 @@ check_both "a library calls a module's function through a pointer" \
     start ./opener "call:$physics:physics:0=2" "load:A:pointer.ptx:$physics" launch:A:install:0=0 \
     "call:$physics:operate:1=999"
 
+launches_kernels() {
+    local archive=${CUDA_LDFLAGS#-L}/libcudadevrt.a
+    [ -e "$archive" ] || skip "the folder of libcudadevrt.a is not known"
+    code child.cubin -DCHILD
+    start ./linked "call:$physics:physics:0=2" load:A:child.cubin=refused \
+        "load:A:child.cubin:$archive" launch:A:parent:5=7 prepared:A:parent:5=8
+    says "add your toolkit's libcudadevrt.a"
+}
+check_both "with the device runtime's archive, a module's kernel launches another" launches_kernels
+
 check_both "two modules with the same names keep their own" \
     start ./linked load:A:work.cubin load:B:work.cubin set:A:offset:0 launch:A:work:0=2 \
     launch:B:work:0=104 destroy:A launch:B:work:0=106

@@ -65,6 +65,18 @@ extern "C" __global__ void caller(int *out, int value)
 }
 #endif
 
+#ifdef CHILD
+static __global__ void child(int *out, int value)
+{
+    *out = counted(value);
+}
+
+extern "C" __global__ void parent(int *out, int value)
+{
+    child<<<1, 1>>>(out, value);
+}
+#endif
+
 #ifdef MISSING
 extern "C" __device__ int absent(int value);
 
