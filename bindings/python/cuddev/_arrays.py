@@ -180,7 +180,7 @@ def describe(name: str, source: Any, stream: int, *, written: bool) -> Array:
     if not array.is_contiguous():
         raise ValueError(f"{name} is strided. Pass a contiguous copy")
     if _streams.is_tensor(source) and source.is_neg():
-        raise ValueError(f"{name} is a view whose negation is not in its memory. Pass resolve_neg()")
+        raise ValueError(f"{name} is negated, but not in its memory. Pass resolve_neg()")
     if written and array.read_only:
         raise ValueError(f"{name} is read-only")
     return array
