@@ -179,7 +179,8 @@ static bool add_with_libraries(struct context_state *state, const char *plugin, 
         const char *path = waiting.items[next];
         struct binary *binary = is_known(state, path) ? NULL : binary_open_host(path, NULL);
         struct unit *unit = binary != NULL ? list_at(binary->units, 0) : NULL;
-        const char *runtime = unit_is_dynamic(unit) ? runtime_of(state, unit) : NULL;
+        const bool is_plugin = unit != NULL && unit_is_dynamic(unit);
+        const char *runtime = is_plugin ? runtime_of(state, unit) : NULL;
         if (runtime != NULL) {
             added = add_unit(state, unit, path, runtime, error);
             FOR_EACH (const char, name, unit->needed)
