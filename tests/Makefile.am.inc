@@ -1,6 +1,8 @@
 TEST_EXTENSIONS = .sh .absent
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
+LOG_COMPILER = $(top_srcdir)/tests/support/share-gpu
+SH_LOG_COMPILER = $(LOG_COMPILER)
 # Without this, make would copy a script over the folder of the same name, if that is older.
 %: %.sh
 

@@ -70,6 +70,7 @@ paste_printed_fix() {
     local last
     last=$(grep -m 1 '^cuddev doctor' example.sh)
     sed -n '/^  fix: /,$s/^  fix:  \|^        //p' before.txt >fix.sh
+    [[ $1 != stub-library-loaded || -z $(gpu_arch) ]] || skip "the fix differs where there is a driver"
     if [[ " ${only_advice[*]} ${!pasted_elsewhere[*]} " = *" $1 "* ]]; then
         expect_no_text '^[^#]' fix.sh
         [ -z "${pasted_elsewhere[$1]:-}" ] || is_pasted_in "$1" "${pasted_elsewhere[$1]}"

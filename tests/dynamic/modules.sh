@@ -206,6 +206,7 @@ check "PTX that does not compile replaces nothing" bad_ptx
 
 with_ir() {
     [ -e work.ltoir ] || code work.ltoir -DWORK -dlto 2>/dev/null || skip "this nvcc writes no bare IR"
+    rm -rf "$CUDDEV_CACHE_DIR"
     start CUDDEV_TRACE=1 ./opener "load:A:work.ltoir:$physics" launch:A:work:5=112 \
         "call:$physics:set_scale:3" set:A:offset:7 launch:A:work:5=28 "call:$physics:physics:5=24" ||
         { says 'nvJitLink.* install' && skip "there is no nvJitLink"; }

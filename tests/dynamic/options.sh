@@ -72,7 +72,7 @@ lacks_the_commands_readers() {
     nm "$TESTED_LIBDIR/libcuddev-dynamic.so" >symbols.txt
     [ -s symbols.txt ] || skip "the library is stripped"
     expect_text ' cuddev_dynamic_begin$' symbols.txt
-    expect_no_text ' (archive_read|ir_read|dynamic_exports)$' symbols.txt
+    expect_no_text ' (dynamic_exports|unit_sections)$' symbols.txt
 }
 check "the run-time linker lacks the readers that only the command calls" lacks_the_commands_readers
 
