@@ -102,7 +102,7 @@ cuddev_status cuddev_dynamic_module_prepare_launch(cuddev_dynamic_module *module
 
 /*
  * Removes it, as dlclose does a plugin. A function that a library has taken from it stays in use
- * until another module defines that. NULL is allowed.
+ * until another module defines that, or the device is reset. NULL is allowed.
  */
 void cuddev_dynamic_module_destroy(cuddev_dynamic_module *module);
 
