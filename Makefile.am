@@ -33,10 +33,10 @@ picture:
 # The device archives
 
 heap_slow_sources = \
-	src/heap/bytes.c src/heap/checked.c src/heap/claim.c src/heap/crowd.c src/heap/feed.c \
-	src/heap/grant.c src/heap/pool.c src/heap/recall.c src/heap/reuse.c src/heap/run.c \
-	src/heap/scan.c src/heap/search.c src/heap/set.c src/heap/slab.c src/heap/take.c \
-	src/heap/usage.c
+	src/heap/bytes.c src/heap/checked.c src/heap/claim.c src/heap/crowd.c src/heap/demand.c \
+	src/heap/extend.c src/heap/feed.c src/heap/grant.c src/heap/pool.c src/heap/recall.c \
+	src/heap/reuse.c src/heap/run.c src/heap/scan.c src/heap/search.c src/heap/set.c \
+	src/heap/slab.c src/heap/take.c src/heap/usage.c
 heap_fast_sources = src/heap/free.c src/heap/malloc.c
 heap_sources = $(heap_fast_sources) $(heap_slow_sources)
 EXTRA_DIST += $(heap_sources) src/heap/README.md
@@ -45,7 +45,7 @@ noinst_HEADERS = \
 	src/heap/feed.h src/heap/format.h src/heap/free.h src/heap/grant.h src/heap/layout.h \
 	src/heap/ledger.h src/heap/pool.h src/heap/recall.h src/heap/reuse.h src/heap/run.h \
 	src/heap/scan.h src/heap/search.h src/heap/set.h src/heap/simt.h src/heap/slab.h src/heap/take.h \
-	src/heap/usage.h
+	src/heap/usage.h src/heap/demand.h src/heap/extend.h src/heap/mailbox.h
 
 libc_fast_sources = \
 	src/libc/ctype.c src/libc/find-character.c src/libc/memory.c src/libc/parse-float.c \
@@ -114,7 +114,8 @@ libcuddev_la_SOURCES = \
 libcuddev_la_SOURCES += \
 	src/host/driver.c src/host/driver.h src/host/extent.c src/host/extent.h src/host/growable.c \
 	src/host/growable.h src/host/members.h src/host/reservation.c src/host/reservation.h \
-	src/host/resize.c
+	src/host/resize.c src/host/answer.c src/host/answer.h src/host/byte-range.h src/host/mailbox.c \
+	src/host/mailbox.h src/host/supplier.c src/host/supplier.h
 libcuddev_la_SOURCES += \
 	src/host/follower-parts.h src/host/followers.c src/host/followers.h src/host/graph-driver.c \
 	src/host/graph-driver.h src/host/parents.c src/host/parents.h

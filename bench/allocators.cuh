@@ -46,6 +46,35 @@ struct cuddev_allocator : allocator_defaults {
     }
 };
 
+// It starts with the size that the others have, and may take the whole GPU.
+struct on_demand_allocator : cuddev_allocator {
+    static constexpr bool takes_irregular_work = false;
+    static constexpr bool fills = false;
+
+    static const char *name()
+    {
+        return "on demand";
+    }
+    void create(size_t bytes)
+    {
+        size_t free_bytes = 0, total_bytes = 0;
+        must(cudaMemGetInfo(&free_bytes, &total_bytes));
+        must(cuddev_heap_create_growable(&heap, bytes, total_bytes, CUDDEV_HEAP_ON_DEMAND));
+    }
+};
+
+// It grows in the first round, and is then not much larger than a round needs.
+struct unsized_allocator : on_demand_allocator {
+    static const char *name()
+    {
+        return "from 2 MiB";
+    }
+    void create(size_t)
+    {
+        on_demand_allocator::create(2 << 20);
+    }
+};
+
 struct checked_allocator : cuddev_allocator {
     static constexpr bool takes_irregular_work = false;
     static constexpr bool fills = false;

@@ -46,6 +46,8 @@ struct run {
     void measure_all()
     {
         measure<cuddev_allocator>();
+        measure<on_demand_allocator>();
+        measure<unsized_allocator>();
         measure<checked_allocator>();
         measure<cuda_allocator>();
         measure<bump_allocator>();

@@ -66,7 +66,9 @@ tests_gpu_crowded_LDADD = tests/gpu/crowded.dlink.o libcuddev_device.a libcuddev
 tests_gpu_misuse_SOURCES = tests/gpu/misuse.cu
 tests_gpu_misuse_LDADD = tests/gpu/misuse.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 
-check_PROGRAMS += tests/gpu/growth tests/gpu/neighbours
+check_PROGRAMS += tests/gpu/demand tests/gpu/growth tests/gpu/neighbours
+tests_gpu_demand_SOURCES = tests/gpu/demand.cu
+tests_gpu_demand_LDADD = tests/gpu/demand.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 tests_gpu_growth_SOURCES = tests/gpu/growth.cu
 tests_gpu_growth_LDADD = tests/gpu/growth.dlink.o libcuddev_device.a libcuddev.la $(CUDA_LIBS)
 tests_gpu_neighbours_SOURCES = tests/gpu/neighbours.cu
@@ -101,7 +103,7 @@ command_tests = \
 EXTRA_DIST += $(command_tests) tests/doctor/serves.c tests/doctor/sources tests/fuzz/commands.c \
 	tests/fuzz/files.c tests/import/sources
 # Named as a whole, this folder would bring the logs of `make check` along.
-EXTRA_DIST += tests/release/heap-layout.c tests/release/names.txt
+EXTRA_DIST += tests/release/names.txt
 if TOOLS
 TESTS += $(command_tests)
 check_DATA += tests/doctor/loader-probe
@@ -185,14 +187,17 @@ tests_libc_contract_LDADD = libcuddev.la $(CMOCKA_LIBS) -lm
 # The host library's own sources, over a stand-in for CUDA.
 check_LIBRARIES = tests/host/libstand-in.a
 tests_host_libstand_in_a_SOURCES = \
-	tests/host/fixture.h tests/host/stand-in-driver.c tests/host/stand-in-kernels.c \
+	tests/host/fixture.h tests/host/growable.h tests/host/stand-in-driver.c tests/host/stand-in-kernels.c \
 	tests/host/stand-in-runtime.c tests/host/stand-in.h tests/heap/warp-model.c $(heap_sources) \
 	src/host/capture.c src/host/census.c src/host/device.c src/host/driver.c src/host/extent.c \
 	src/host/geometry.c src/host/growable.c src/host/heap.c src/host/registry.c \
-	src/host/reservation.c src/host/resize.c src/host/stats.c src/host/status.c
+	src/host/reservation.c src/host/resize.c src/host/stats.c src/host/status.c \
+	src/host/answer.c src/host/mailbox.c src/host/supplier.c $(environment_sources)
 stand_in_cflags = $(unit_cflags) $(CUDA_CPPFLAGS) $(ASAN_CFLAGS)
 tests_host_libstand_in_a_CFLAGS = $(stand_in_cflags)
-check_PROGRAMS += tests/host/growth tests/host/neighbours
+check_PROGRAMS += tests/host/demand tests/host/growth tests/host/neighbours
+tests_host_demand_CFLAGS = $(stand_in_cflags)
+tests_host_demand_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 tests_host_growth_CFLAGS = $(stand_in_cflags)
 tests_host_growth_LDADD = tests/host/libstand-in.a $(CMOCKA_LIBS)
 tests_host_neighbours_CFLAGS = $(stand_in_cflags)

@@ -14,7 +14,7 @@ CUDDEV_BEGIN_DECLS
 typedef struct cuddev_heap cuddev_heap;
 
 /* The layout that the device archive of this release works on. */
-#define CUDDEV_HEAP_LAYOUT 1
+#define CUDDEV_HEAP_LAYOUT 2
 
 /* The limits of a heap's size, bookkeeping included. */
 #define CUDDEV_HEAP_MIN_BYTES ((size_t)1 << 20)
@@ -70,6 +70,14 @@ CUDDEV_DEVICE int cuddev_heap_owns(cuddev_heap *heap, const void *pointer);
  */
 #ifndef __CUDACC_RTC__
 
+/* Why a heap on demand did not grow for a call. */
+typedef enum cuddev_heap_obstacle {
+    CUDDEV_OBSTACLE_NONE = 0,
+    CUDDEV_OBSTACLE_MAXIMUM = 1,     /* the block has no room below the heap's maximum */
+    CUDDEV_OBSTACLE_DEVICE_FULL = 2, /* the device has too little free memory */
+    CUDDEV_OBSTACLE_NO_ANSWER = 3    /* the host could not map memory, or not in time */
+} cuddev_heap_obstacle;
+
 /* Later releases may add fields at the end. */
 typedef struct cuddev_heap_stats {
     size_t capacity_bytes;     /* the room for blocks: the heap's memory less its bookkeeping */
@@ -77,10 +85,11 @@ typedef struct cuddev_heap_stats {
     size_t live_blocks;        /* allocated and not yet freed */
     size_t largest_free_bytes; /* the longest stretch of pages without a live block */
     /* The rest count from when the heap was made or last reset. */
-    size_t peak_bytes;            /* the most that was taken at once: whole pages, with reserves */
-    size_t refused_calls;         /* those that returned NULL for want of room */
-    size_t largest_refused_bytes; /* the most that one of those asked for */
-    size_t faults;                /* foreign pointers, double frees and overruns that were seen */
+    size_t peak_bytes;             /* the most that was taken at once: whole pages, with reserves */
+    size_t refused_calls;          /* those that returned NULL for want of room */
+    size_t largest_refused_bytes;  /* the most that one of those asked for */
+    size_t faults;                 /* foreign pointers, double frees and overruns that were seen */
+    cuddev_heap_obstacle obstacle; /* the latest, if a heap on demand has refused a call */
 } cuddev_heap_stats;
 
 /*
@@ -142,13 +151,19 @@ static inline cuddev_status cuddev_heap_get_stats(cuddev_heap *heap, cuddev_heap
 /* A flag: the heap watches for misuse, as one from cuddev_heap_create_checked does. */
 #define CUDDEV_HEAP_CHECKED 1U
 
+/*
+ * A flag: the heap also grows by itself, while kernels run. A thread of the library's maps the
+ * memory. A call that finds no room waits for it, for about three seconds at most.
+ */
+#define CUDDEV_HEAP_ON_DEMAND 2U
+
 cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t bytes,
                                                     size_t max_bytes, unsigned flags,
                                                     unsigned layout);
 
 /*
  * As cuddev_heap_create, for a heap whose capacity starts at `bytes` and can grow to `max_bytes`.
- * The maximum takes only addresses. The flags are 0 or CUDDEV_HEAP_CHECKED.
+ * The maximum takes only addresses. The flags are 0, or any of the two above.
  *
  * Here and below, a size is a capacity: bookkeeping comes on top. It is rounded up to the steps in
  * which the device maps memory, which are 2 MiB. The greatest is one step short of 1 TiB.
@@ -172,7 +187,8 @@ cuddev_status cuddev_heap_grow(cuddev_heap *heap, size_t bytes);
 
 /*
  * Gives a growable heap's unused memory back to the device: each step that holds no live block,
- * while a capacity of `bytes` and of one step remains. It waits as cuddev_heap_grow does.
+ * while a capacity of `bytes` and of one step remains. A heap on demand has steps of up to 32 MiB
+ * here. It waits as cuddev_heap_grow does.
  */
 cuddev_status cuddev_heap_trim(cuddev_heap *heap, size_t bytes);
 

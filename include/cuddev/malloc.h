@@ -15,11 +15,12 @@ cuddev_heap *cuddev_default_heap_versioned(unsigned layout);
 
 /*
  * The default heap of the current device: an ordinary handle, and the same in every binary of the
- * process. It lasts until cudaDeviceReset. It cannot be destroyed, grown or trimmed.
+ * process. It lasts until cudaDeviceReset. It cannot be destroyed. It is a heap on demand, unless
+ * CUDDEV_MALLOC_SIZE fixes its size.
  *
- * The host makes the heap if need be, also during a stream capture, and its size is fixed from then
- * on. NULL means failure, which cuddev_last_error explains. A kernel can call this only in a binary
- * that is linked with libcuddev-malloc.
+ * The host makes the heap if need be, also during a stream capture, and cudaLimitMallocHeapSize is
+ * fixed from then on. NULL means failure, which cuddev_last_error explains. A kernel can call this
+ * only in a binary that is linked with libcuddev-malloc.
  */
 static inline CUDDEV_HOST_DEVICE cuddev_heap *cuddev_default_heap(void)
 {

@@ -13,9 +13,8 @@ DEVICE_INLINE void enter(cuddev_heap *heap, char *block, size_t bytes)
 
 DEVICE_COLD void *try_alloc(cuddev_heap *heap, size_t alignment, size_t bytes)
 {
-    if (bytes > heap_room(heap))
-        return NULL;
-    char *block = (char *)block_alloc_aligned(heap, alignment, bytes + CHECKED_OVERHEAD);
+    const size_t with_overhead = min64(bytes, SIZE_MAX - CHECKED_OVERHEAD) + CHECKED_OVERHEAD;
+    char *block = (char *)block_alloc_aligned(heap, alignment, with_overhead);
     if (block != NULL)
         enter(heap, block, bytes);
     return block;

@@ -27,7 +27,7 @@ DEVICE_INLINE bool checked_strike_out(cuddev_heap *heap, const void *block)
 {
     const size_t offset = offset_of(heap, block);
     uint64_t entry = 0;
-    if (offset < heap_room(heap) && offset % BLOCK_ALIGNMENT == 0)
+    if (heap_contains(heap, block) && offset % BLOCK_ALIGNMENT == 0)
         entry = atomic_and(ledger_word(heap, offset),
                            ~((uint64_t)LEDGER_LIVE << ledger_shift(offset))) >>
                 ledger_shift(offset);

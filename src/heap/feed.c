@@ -155,8 +155,9 @@ DEVICE void *feed_bypass(cuddev_heap *heap, uint32_t request, uint32_t callers, 
     const bool served = index < grant_pages(taken);
     if (served && slot == 0)
         atomic_add_relaxed(page_state(heap, page), slab_state(heap, size_class));
-    if (warp_rank(group) == 0)
-        usage_count_taken_by_crowd(heap, grant_page(taken), grant_pages(taken));
+    if (warp_rank(group) == 0 &&
+        usage_count_taken_by_crowd(heap, grant_page(taken), grant_pages(taken)))
+        demand_ahead(heap);
     const uint32_t others = warp_ballot(callers, !served);
     void *block = slot_address(heap, size_class, page, slot);
     if (others == 0)

@@ -3,6 +3,7 @@
 #define CUDDEV_HEAP_FORMAT_H
 
 #include "ledger.h"
+#include "mailbox.h"
 
 /* The lowest `count` bits, or all 64. */
 SHARED_INLINE uint64_t first_bits(uint32_t count)
@@ -11,7 +12,7 @@ SHARED_INLINE uint64_t first_bits(uint32_t count)
 }
 
 /* The pages of a chunk that have memory. */
-SHARED_INLINE uint64_t present_pages(cuddev_heap *heap, uint32_t page_count, uint32_t chunk)
+SHARED_INLINE uint64_t present_in(cuddev_heap *heap, uint32_t page_count, uint32_t chunk)
 {
     return first_bits(page_count - chunk * CHUNK_PAGES) & ~*set_members(heap, ABSENT_SET, chunk);
 }
@@ -26,7 +27,7 @@ SHARED_INLINE void format_shard_size(cuddev_heap *heap, uint32_t page_count, uin
     const uint32_t shards_in_use = min32(heap_shard_count(heap), chunk_count);
     uint64_t rows = 0;
     for (uint32_t row = 0; heap_chunk_in(heap, index, row) < chunk_count; row++)
-        if (present_pages(heap, page_count, heap_chunk_in(heap, index, row)) != 0)
+        if (present_in(heap, page_count, heap_chunk_in(heap, index, row)) != 0)
             rows |= bit(row);
 
     struct heap_shard *shard = heap_shard_at(heap, index);
@@ -52,38 +53,38 @@ SHARED_INLINE void format_share(cuddev_heap *heap, uint32_t page_count, uint32_t
                                 uint32_t ranks)
 {
     for (uint32_t chunk = rank; chunk < chunks_for(page_count); chunk += ranks)
-        *set_members(heap, POOL_SET, chunk) = present_pages(heap, page_count, chunk);
+        *set_members(heap, POOL_SET, chunk) = present_in(heap, page_count, chunk);
     for (uint32_t shard = rank; shard < heap_shard_count(heap); shard += ranks)
         format_shard(heap, page_count, shard);
 }
 
-/* Formats a new heap, with one rank for each chunk. */
-SHARED_INLINE void format_part(cuddev_heap *heap, uint32_t page_count, uint32_t index)
+SHARED_INLINE void format_root_size(struct heap_root *root, uint32_t page_count,
+                                    uint32_t present_pages)
 {
-    format_share(heap, page_count, index, chunks_for(page_count));
-    if (index == 0)
-        heap_root_of(heap)->page_count = page_count;
+    root->page_count = page_count;
+    root->present_pages = present_pages;
+    root->ask_at = ask_point(root, present_pages);
+    root->cursor = 0;
 }
 
-/* Whether a word of the bookkeeping says which pages there are. */
-SHARED_INLINE bool describes_extent(cuddev_heap *heap, const uint64_t *word)
+/* Whether a word of the bookkeeping says which pages there are, or how more are had. */
+SHARED_INLINE bool outlasts_reset(cuddev_heap *heap, const uint64_t *word)
 {
     const uint64_t *lowest_absent_set = set_members(heap, ABSENT_SET, 0);
     const uint32_t chunk_words = CHUNK_PAGES * sizeof(struct page_record) / sizeof(uint64_t);
     if (word > lowest_absent_set)
-        return word == &heap_root_of(heap)->page_count || word == &heap_root_of(heap)->absent_pages;
+        return (const void *)word >= (const void *)&heap_root_of(heap)->page_count;
     return (uint32_t)(lowest_absent_set - word) % chunk_words == 0;
 }
 
 /* Zeroes the ledger and the bookkeeping of a growable heap, but for which pages there are. */
 SHARED_INLINE void format_clear_share(cuddev_heap *heap, uint32_t rank, uint32_t ranks)
 {
-    const uint32_t record_count =
-        chunks_for((uint32_t)heap_root_of(heap)->page_count) * CHUNK_PAGES;
+    const uint32_t record_count = chunks_for(heap_root_of(heap)->page_count) * CHUNK_PAGES;
     uint64_t *words = (uint64_t *)page_record_at(heap, record_count - 1);
     const size_t word_count = (size_t)((uint64_t *)heap_base(heap) - words);
     for (size_t index = rank; index < word_count; index += ranks)
-        if (!describes_extent(heap, &words[index]))
+        if (!outlasts_reset(heap, &words[index]))
             words[index] = 0;
 
     uint64_t *ledger = ledger_word(heap, 0);
@@ -96,26 +97,19 @@ SHARED_INLINE void format_clear_share(cuddev_heap *heap, uint32_t rank, uint32_t
 SHARED_INLINE void format_growable_share(cuddev_heap *heap, uint32_t rank, uint32_t ranks)
 {
     struct heap_root *root = heap_root_of(heap);
-    format_share(heap, (uint32_t)root->page_count, rank, ranks);
+    format_share(heap, root->page_count, rank, ranks);
     if (rank == 0)
-        root->pages_out = root->peak_pages = root->absent_pages;
+        root->ask_at = ask_point(root, root->present_pages);
 }
 
 /* Follows a change to the members of the pool and of the absent set, in a heap at rest. */
 SHARED_INLINE void format_resized_share(cuddev_heap *heap, uint32_t page_count,
-                                        uint32_t absent_pages, uint32_t rank, uint32_t ranks)
+                                        uint32_t present_pages, uint32_t rank, uint32_t ranks)
 {
     for (uint32_t shard = rank; shard < heap_shard_count(heap); shard += ranks)
         format_shard_size(heap, page_count, shard);
-    if (rank != 0)
-        return;
-    struct heap_root *root = heap_root_of(heap);
-    /* The allocator is sparing when few pages are free, so it must not take holes for free. */
-    root->pages_out += absent_pages - root->absent_pages;
-    root->peak_pages += absent_pages - root->absent_pages;
-    root->absent_pages = absent_pages;
-    root->page_count = page_count;
-    root->cursor = 0;
+    if (rank == 0)
+        format_root_size(heap_root_of(heap), page_count, present_pages);
 }
 
 #endif

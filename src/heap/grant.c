@@ -138,16 +138,18 @@ DEVICE_COLD uint32_t grant_from_scraps(cuddev_heap *heap, uint32_t shard, uint32
     return serves_itself ? reuse_grant(shard) | GRANT_SELF_SERVICE : 0;
 }
 
-/* A grant from anywhere, with what other feeds hold as the last resort; or a refusal. */
+/* A grant from anywhere, with what other feeds hold and then growth as last resorts; or a refusal.
+ */
 DEVICE_COLD uint32_t grant_from_anywhere(cuddev_heap *heap, uint32_t with_pages,
                                          uint32_t size_class, const uint64_t *feed, uint32_t spent)
 {
-    for (uint32_t looks = 0; looks < MOST_LOOKS;) {
+    for (uint32_t looks = 0;;) {
         const uint32_t grant = with_pages != NOT_FOUND
                                    ? grant_from_scraps(heap, with_pages, size_class, feed, spent)
                                    : 0;
         if (grant != 0)
             return grant;
+        const uint32_t present = demand_mark(heap);
         const uint64_t mark = recall_mark(heap);
         const uint32_t with_slots = set_find_shard(heap, size_class, random_shard(heap));
         with_pages = set_find_shard(heap, POOL_SET, random_shard(heap));
@@ -157,10 +159,12 @@ DEVICE_COLD uint32_t grant_from_anywhere(cuddev_heap *heap, uint32_t with_pages,
             return reuse_grant(with_slots);
         if (feed_recall_some(heap))
             continue;
-        if (!recalled_since(heap, mark))
+        if (looks < MOST_LOOKS && recalled_since(heap, mark)) {
+            thread_pause(PAUSE_BETWEEN_LOOKS_NS);
+            looks++;
+        } else if (demand_pages(heap, 0, present) == NOT_FOUND) {
             break;
-        thread_pause(PAUSE_BETWEEN_LOOKS_NS);
-        looks++;
+        }
     }
     /* Those who wait can tell a refusal from the one before it. */
     return grant_of(grant_page(spent) + CHUNK_PAGES, 0);
@@ -206,7 +210,7 @@ DEVICE uint32_t grant_renew(cuddev_heap *heap, uint32_t shard, uint32_t size_cla
     }
     slab_open(heap, size_class, pages.first);
     atomic_swap(feed_at(heap, shard, size_class), ONE_TICKET + grant);
-    usage_count_taken(heap, pages.first, pages.count);
+    count_and_ask_ahead(heap, pages.first, pages.count);
     set_list_row_inline(heap, GRANT_SET, shard, size_class);
     pool_tidy(heap, pages.first / CHUNK_PAGES, 0);
     if (stale_chunk != NOT_FOUND)
@@ -240,6 +244,6 @@ DEVICE void *grant_own_slab(cuddev_heap *heap, uint32_t size_class)
         return NULL;
     slab_open(heap, size_class, pages.first);
     slab_free_tail(heap, size_class, pages.first, 1);
-    usage_count_taken(heap, pages.first, 1);
+    count_and_ask_ahead(heap, pages.first, 1);
     return page_address(heap, pages.first);
 }

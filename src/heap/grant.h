@@ -8,6 +8,7 @@
 #ifndef CUDDEV_HEAP_GRANT_H
 #define CUDDEV_HEAP_GRANT_H
 
+#include "demand.h"
 #include "recall.h"
 
 DEVICE_INLINE bool grant_is_refusal(uint32_t grant)

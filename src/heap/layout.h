@@ -1,5 +1,5 @@
 /*
- * Heap layout 1: where everything lies, and what each word means. Programs carry this in their
+ * Heap layout 2: where everything lies, and what each word means. Programs carry this in their
  * device code, so any change to it or to the protocols over it needs a new CUDDEV_HEAP_LAYOUT.
  *
  *     ... record 1 | record 0 | ... shard 1 | shard 0 | root | page 0 | page 1 | ...
@@ -24,7 +24,7 @@
 typedef struct cuddev_heap cuddev_heap;
 
 enum {
-    HEAP_LAYOUT = 1,
+    HEAP_LAYOUT = 2,
     MIN_PAGE_SHIFT = 12,
     MAX_PAGE_SHIFT = 16,
     CHUNK_PAGES = 64,
@@ -45,26 +45,38 @@ enum {
     SET_COUNT
 };
 
-/* The pages of a growable heap that have no memory. It has members alone, which the host keeps. */
-enum { ABSENT_SET = CHUNK_PAGES - 1 };
+/* The pages of a growable heap that have no memory. Nobody searches this set, so it has no rows. */
+enum { ABSENT_SET = SET_COUNT };
 
 #define NOT_FOUND UINT32_MAX
 
+/*
+ * The first `page_count` pages have records, and are the heap's *extent*. Those of them that have
+ * memory are *present*. Both numbers only rise while kernels run.
+ */
 struct heap_root {
-    uint64_t page_count;
     uint64_t search_lock;    /* odd while a thread searches for a long run */
     uint64_t search_verdict; /* of the latest failed search: its lock value, and the longest run */
     uint64_t cursor;         /* how many pages at the top the next long run should pass over */
     /* How many faults there were, and the first. */
     uint64_t faults, fault_kind, fault_block, fault_thread;
     uint64_t refused_calls, largest_refused_bytes;
-    uint64_t pages_out;    /* signed: how many pages are out of the pool */
-    uint64_t peak_pages;   /* the most that pages_out has been */
-    uint64_t recalls;      /* low half: those under way; high half: those begun */
-    uint64_t absent_pages; /* the host adds them to pages_out and peak_pages too */
+    uint64_t obstacle;   /* what last kept a heap on demand from growing for a call */
+    uint64_t pages_out;  /* signed: how many present pages are out of the pool */
+    uint64_t peak_pages; /* the most that pages_out has been */
+    uint64_t recalls;    /* low half: those under way; high half: those begun */
+    uint64_t padding[3];
+
+    /* A reset keeps the rest. */
+    uint32_t page_count, present_pages, most_pages;
+    uint32_t ask_at; /* when pages_out gets there, the host is asked for more */
+    /* Only a heap on demand has a mailbox, and uses the words after it. demand.h explains them. */
+    struct heap_mailbox *mailbox;
+    uint64_t demand_lock, denial, open_request, is_overdue;
     /* Only libcuddev-malloc's default heaps have these two. Otherwise they are NULL. */
     uint64_t *notices;                     /* in the host's memory: see usage.h */
     struct foreign_blocks *foreign_blocks; /* override/device/foreign-blocks.h has it */
+    uint64_t more_padding[7];
 };
 
 struct heap_shard {
@@ -72,8 +84,8 @@ struct heap_shard {
     uint64_t rows[SET_COUNT];   /* the chunks of this shard that have a member of each set */
     uint64_t shards[SET_COUNT]; /* in every 64th shard: which of the next 64 have such a chunk */
     uint64_t turns;             /* counts the pages asked for in turn */
-    uint64_t page_count;        /* the root's: every free reads it, and one copy would be too hot */
-    uint64_t padding[2];
+    uint32_t page_count;        /* the root's: every free reads it, and one copy would be too hot */
+    uint32_t padding[5];
 };
 
 /*

@@ -1,8 +1,8 @@
 /*
- * What checked mode adds to heap layout 1.
+ * What checked mode adds to the layout.
  *
- * The ledger follows the last page, out of a stray write's way. It has two bits for each 16 bytes:
- * a live block starts here, and a block has started here before.
+ * The ledger follows the last page that the heap can have, out of a stray write's way. It has two
+ * bits for each 16 bytes: a live block starts here, and a block has started here before.
  *
  * A block's room ends with its size, scrambled with its address. Up to 64 guard bytes, and at least
  * 8, follow the block itself.
@@ -23,15 +23,24 @@ enum {
 /* The values of cuddev_heap_fault. */
 enum fault_kind { DOUBLE_FREE = 1, FOREIGN_POINTER, OVERRUN };
 
-/* A heap has a notice for each kind of fault, which holds the pointer, and one for a refused size.
+/*
+ * A heap has a notice for each kind of fault, which holds the pointer, and one for a refused size.
+ * A word after them says why the heap did not grow for that call.
  */
 enum { REFUSAL = 0, NOTICE_COUNT = OVERRUN + 1 };
+enum { REFUSALS_OBSTACLE = NOTICE_COUNT, NOTICE_WORDS };
 
 #define BAD_SIZE SIZE_MAX
 
+/* The bytes of the extent, in a heap at rest. */
 SHARED_INLINE size_t heap_room(cuddev_heap *heap)
 {
     return (size_t)heap_root_of(heap)->page_count << heap_page_shift(heap);
+}
+
+SHARED_INLINE size_t heap_most_room(cuddev_heap *heap)
+{
+    return (size_t)heap_root_of(heap)->most_pages << heap_page_shift(heap);
 }
 
 SHARED_INLINE size_t ledger_bytes(size_t room)
@@ -41,7 +50,7 @@ SHARED_INLINE size_t ledger_bytes(size_t room)
 
 SHARED_INLINE uint64_t *ledger_word(cuddev_heap *heap, size_t offset)
 {
-    return (uint64_t *)(heap_base(heap) + heap_room(heap)) + offset / BYTES_PER_LEDGER_WORD;
+    return (uint64_t *)(heap_base(heap) + heap_most_room(heap)) + offset / BYTES_PER_LEDGER_WORD;
 }
 
 SHARED_INLINE uint32_t ledger_shift(size_t offset)

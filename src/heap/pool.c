@@ -48,14 +48,6 @@ DEVICE_COLD bool claim_whole_chunks(cuddev_heap *heap, uint32_t first)
     return false;
 }
 
-DEVICE_INLINE bool claim_in_chunk(cuddev_heap *heap, uint32_t chunk, uint64_t wanted)
-{
-    const uint64_t won = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted) & wanted;
-    if (won != wanted && won != 0)
-        set_add(heap, POOL_SET, chunk, won);
-    return won == wanted;
-}
-
 DEVICE bool pool_claim_seen(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t end = first + count;
@@ -63,7 +55,7 @@ DEVICE bool pool_claim_seen(cuddev_heap *heap, uint32_t first, uint32_t count)
         const uint32_t chunk = page / CHUNK_PAGES;
         const bool whole = page % CHUNK_PAGES == 0 && end - page >= CHUNKS_AT_ONCE * CHUNK_PAGES;
         if (!(whole ? claim_whole_chunks(heap, chunk)
-                    : claim_in_chunk(heap, chunk, pages_in(chunk, first, end)))) {
+                    : pool_claim_in_chunk(heap, chunk, pages_in(chunk, first, end)))) {
             pool_give(heap, first, page - first);
             return false;
         }

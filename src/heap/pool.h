@@ -69,13 +69,18 @@ DEVICE_INLINE uint64_t pages_in(uint32_t chunk, uint32_t first, uint32_t end)
     return from < end ? bit_range(from % CHUNK_PAGES, min32(end - from, CHUNK_PAGES)) : 0;
 }
 
-/* Level by level, with a fence before each, so that no access has to wait for the one before it. */
-DEVICE_INLINE void pool_give_inline(cuddev_heap *heap, uint32_t first, uint32_t end)
+/* Takes exactly these pages of a chunk, or none of them. */
+DEVICE_INLINE bool pool_claim_in_chunk(cuddev_heap *heap, uint32_t chunk, uint64_t wanted)
 {
-    fence();
-    ROLLED
-    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        send_or_after_fence(set_members(heap, POOL_SET, chunk), pages_in(chunk, first, end));
+    const uint64_t won = atomic_and_acquire(set_members(heap, POOL_SET, chunk), ~wanted) & wanted;
+    if (won != wanted && won != 0)
+        set_add(heap, POOL_SET, chunk, won);
+    return won == wanted;
+}
+
+/* Level by level, with a fence before each, so that no access has to wait for the one before it. */
+DEVICE_INLINE void pool_list_chunks(cuddev_heap *heap, uint32_t first, uint32_t end)
+{
     fence();
     ROLLED
     for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
@@ -86,6 +91,15 @@ DEVICE_INLINE void pool_give_inline(cuddev_heap *heap, uint32_t first, uint32_t 
     for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
         send_or_after_fence(set_shards(heap, POOL_SET, heap_shard_of(heap, chunk)),
                             bit(heap_shard_of(heap, chunk) % 64));
+}
+
+DEVICE_INLINE void pool_give_inline(cuddev_heap *heap, uint32_t first, uint32_t end)
+{
+    fence();
+    ROLLED
+    for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
+        send_or_after_fence(set_members(heap, POOL_SET, chunk), pages_in(chunk, first, end));
+    pool_list_chunks(heap, first, end);
 }
 
 /* The same for any number of pages, also none. */

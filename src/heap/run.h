@@ -19,8 +19,9 @@ DEVICE void *run_grow_down(cuddev_heap *heap, uint32_t first, uint32_t pages, si
 DEVICE_INLINE void raise_cursor(cuddev_heap *heap, uint32_t free_end)
 {
     uint64_t *cursor = &heap_root_of(heap)->cursor;
-    if (page_count(heap) - free_end < load_relaxed(cursor))
-        store_relaxed(cursor, page_count(heap) - free_end);
+    const uint32_t above = page_count(heap) - free_end;
+    if (above < load_relaxed(cursor))
+        store_relaxed(cursor, above);
 }
 
 /* The caller has counted the run as one freed slot, before it knew what the page was. */

@@ -8,21 +8,22 @@ enum { CHUNKS_PROBED = 16, FIRST_PAUSE_NS = 256, LONGEST_PAUSE_NS = 65536 };
 /* The cursor is only a hint, so a lost update does no harm. */
 DEVICE_OUTLINE uint32_t search_at_cursor(cuddev_heap *heap, uint32_t pages, uint32_t *passed)
 {
+    const uint32_t count = latest_page_count(heap);
     const uint64_t above = atomic_add_relaxed(&heap_root_of(heap)->cursor, pages);
-    *passed = above + pages <= page_count(heap) ? (uint32_t)above : 0;
-    const uint32_t first = page_count(heap) - *passed - pages;
-    return above + pages <= page_count(heap) && pool_claim(heap, first, pages) ? first : NOT_FOUND;
+    *passed = above + pages <= count ? (uint32_t)above : 0;
+    const uint32_t first = count - *passed - pages;
+    return above + pages <= count && pool_claim(heap, first, pages) ? first : NOT_FOUND;
 }
 
 /* Below the pages that the cursor had passed, and then among those. */
 DEVICE_INLINE uint32_t find_run_from(cuddev_heap *heap, uint32_t passed, uint32_t pages)
 {
-    const uint32_t middle = chunks_for(page_count(heap) - passed);
+    const uint32_t middle = chunks_for(latest_page_count(heap) - passed);
     const uint32_t first = scan_for_run(heap, 0, middle, pages);
     if (first != NOT_FOUND || passed == 0)
         return first;
     const uint32_t floor = middle - min32(middle, chunks_for(pages));
-    return scan_for_run(heap, floor, chunks_for(page_count(heap)), pages);
+    return scan_for_run(heap, floor, chunks_for(latest_page_count(heap)), pages);
 }
 
 DEVICE_COLD uint32_t search_locked(cuddev_heap *heap, uint32_t pages, uint32_t passed,
@@ -35,7 +36,7 @@ DEVICE_COLD uint32_t search_locked(cuddev_heap *heap, uint32_t pages, uint32_t p
         if (first != NOT_FOUND) {
             if (!pool_claim_seen(heap, first, pages))
                 continue;
-            store_relaxed(&root->cursor, page_count(heap) - first);
+            store_relaxed(&root->cursor, latest_page_count(heap) - first);
             return first;
         }
         if (!recalled)
@@ -51,7 +52,7 @@ DEVICE_COLD uint32_t search_locked(cuddev_heap *heap, uint32_t pages, uint32_t p
 /* Looks in a few chunks at random. It does not cut into a stretch that goes on above them. */
 DEVICE_COLD uint32_t probe(cuddev_heap *heap, uint32_t pages)
 {
-    const uint32_t chunks = chunks_for(page_count(heap));
+    const uint32_t chunks = chunks_for(latest_page_count(heap));
     if (chunks <= CHUNKS_PROBED || pages > CHUNKS_PROBED / 2 * CHUNK_PAGES)
         return NOT_FOUND;
     const uint32_t floor = thread_noise() % (chunks - CHUNKS_PROBED);
@@ -87,7 +88,7 @@ DEVICE_OUTLINE uint32_t search_everywhere(cuddev_heap *heap, uint32_t pages, uin
         if (lock % 2 == 0 && atomic_replace(&root->search_lock, lock, lock + 1)) {
             /* Short runs do not try the cursor, but need not pass over what the last search did. */
             if (pages <= SHORT_RUN_PAGES)
-                passed = (uint32_t)min64(load_relaxed(&root->cursor), page_count(heap));
+                passed = (uint32_t)min64(load_relaxed(&root->cursor), latest_page_count(heap));
             const uint32_t first = search_locked(heap, pages, passed, lock + 1);
             atomic_add(&root->search_lock, 1);
             return first;

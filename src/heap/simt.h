@@ -30,10 +30,14 @@ enum { WARP_LANES = 32 };
 #if __CUDA_ARCH__ >= 700
 #define SIMT_ORDER(order) order ".gpu"
 #define SIMT_RELAXED ".relaxed.gpu"
+#define SIMT_ACQUIRE(scope) ".acquire" scope
+#define SIMT_CACHED ".relaxed.cta"
 #define SIMT_FENCE ""
 #else
 #define SIMT_ORDER(order) ""
 #define SIMT_RELAXED ".volatile"
+#define SIMT_ACQUIRE(scope) ".volatile"
+#define SIMT_CACHED ".volatile"
 #define SIMT_FENCE "membar.gl;"
 #endif
 
@@ -93,12 +97,34 @@ DEVICE_INLINE uint32_t load_low_half(const uint64_t *word)
     return value;
 }
 
-/* The low half of a word that only the host changes, between kernels. It may come from a cache. */
-DEVICE_INLINE uint32_t load_fixed(const uint64_t *word)
+/* Counts of pages have 32 bits, and are only ever loaded and stored. This load acquires. */
+DEVICE_INLINE uint32_t load_count(const uint32_t *count)
 {
     uint32_t value;
-    asm("ld.global.nc.b32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_global(word)));
+    asm volatile("ld" SIMT_ACQUIRE(".gpu") ".global.b32 %0, [%1];" SIMT_FENCE
+                 : "=r"(value)
+                 : "l"(__cvta_generic_to_global(count))
+                 : "memory");
     return value;
+}
+
+/* From the multiprocessor's cache, so it may be as old as the thread's last acquire. */
+DEVICE_INLINE uint32_t load_cached_count(const uint32_t *count)
+{
+    uint32_t value;
+    asm volatile("ld" SIMT_CACHED ".global.b32 %0, [%1];"
+                 : "=r"(value)
+                 : "l"(__cvta_generic_to_global(count)));
+    return value;
+}
+
+/* It releases if it follows a fence. */
+DEVICE_INLINE void store_count(uint32_t *count, uint32_t value)
+{
+    asm volatile("st" SIMT_RELAXED ".global.b32 [%0], %1;"
+                 :
+                 : "l"(__cvta_generic_to_global(count)), "r"(value)
+                 : "memory");
 }
 
 DEVICE_INLINE uint64_t load_before_fence(const uint64_t *word)
@@ -121,6 +147,17 @@ DEVICE_INLINE void store_for_host(uint64_t *word, uint64_t value)
                  :
                  : "l"(__cvta_generic_to_global(word)), "l"(value)
                  : "memory");
+}
+
+/* It acquires what the host wrote before the word. */
+DEVICE_INLINE uint64_t load_from_host(const uint64_t *word)
+{
+    uint64_t value;
+    asm volatile("ld" SIMT_ACQUIRE(".sys") ".global.b64 %0, [%1];" SIMT_FENCE
+                 : "=l"(value)
+                 : "l"(__cvta_generic_to_global(word))
+                 : "memory");
+    return value;
 }
 
 /* These three take a pair of words that is aligned to its size. Each word is atomic by itself. */
@@ -409,9 +446,20 @@ static inline uint32_t load_low_half(const uint64_t *word)
     return (uint32_t)load_relaxed(word);
 }
 
-static inline uint32_t load_fixed(const uint64_t *word)
+static inline uint32_t load_count(const uint32_t *count)
 {
-    return (uint32_t)*word;
+    model_preempt();
+    return __atomic_load_n(count, __ATOMIC_ACQUIRE);
+}
+
+static inline uint32_t load_cached_count(const uint32_t *count)
+{
+    return __atomic_load_n(count, __ATOMIC_RELAXED);
+}
+
+static inline void store_count(uint32_t *count, uint32_t value)
+{
+    __atomic_store_n(count, value, __ATOMIC_RELEASE);
 }
 
 static inline uint64_t load_before_fence(const uint64_t *word)
@@ -427,7 +475,12 @@ static inline void store_relaxed(uint64_t *word, uint64_t value)
 
 static inline void store_for_host(uint64_t *word, uint64_t value)
 {
-    store_relaxed(word, value);
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+static inline uint64_t load_from_host(const uint64_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
 
 static inline uint32_t count_pair(const uint64_t *pair)
@@ -542,16 +595,19 @@ DEVICE_INLINE uint32_t warp_rank(uint32_t group)
     return count_bits(group & warp_lanes_before());
 }
 
-/*
- * For each turn of a wait that only misuse can make endless: returns the ticks waited, and traps
- * after some seconds. It counts ticks that it sees pass, so a stop in a debugger is just one.
- */
+/* For each turn of a wait. It counts ticks that it sees pass, so a stop in a debugger is one. */
+DEVICE_INLINE uint32_t count_ticks(uint32_t waited)
+{
+    return waited + ((thread_ticks() ^ waited) & 1);
+}
+
+/* The same for a wait that only misuse can make endless. It traps after some seconds. */
 DEVICE_INLINE uint32_t keep_waiting(uint32_t waited)
 {
     const uint32_t most_ticks = 4096;
     if (waited > most_ticks)
         thread_trap();
-    return waited + ((thread_ticks() ^ waited) & 1);
+    return count_ticks(waited);
 }
 
 SIMT_REPLACE(atomic_replace, ".acq_rel", __ATOMIC_ACQ_REL)

@@ -13,14 +13,23 @@
 #include "ledger.h"
 #include "simt.h"
 
+/* It covers every page that the thread has been given, but perhaps not the latest growth. */
 DEVICE_INLINE uint32_t page_count(cuddev_heap *heap)
 {
-    return load_fixed(&heap_shard_at(heap, heap_shard_of(heap, multiprocessor_id()))->page_count);
+    return load_cached_count(
+        &heap_shard_at(heap, heap_shard_of(heap, multiprocessor_id()))->page_count);
 }
 
+DEVICE_INLINE uint32_t latest_page_count(cuddev_heap *heap)
+{
+    return load_count(&heap_root_of(heap)->page_count);
+}
+
+/* A program may well pass a block from thread to thread with no fence, so a "no" is checked. */
 DEVICE_INLINE bool heap_contains(cuddev_heap *heap, const void *pointer)
 {
-    return lies_in_pages(heap, pointer, page_count(heap));
+    return lies_in_pages(heap, pointer, page_count(heap)) ||
+           lies_in_pages(heap, pointer, latest_page_count(heap));
 }
 
 /* A power of two: one page in so many is counted. */
@@ -29,11 +38,17 @@ DEVICE_INLINE uint32_t usage_stride(const cuddev_heap *heap)
     return min32((heap_shard_count(heap) + 3) / 4, 16);
 }
 
+/* A heap with many shards may still be small, so its lowest pages each stand for themselves. */
+DEVICE_INLINE uint32_t weight_below(uint32_t page, uint32_t stride)
+{
+    const uint32_t exact_pages = 512;
+    return page <= exact_pages ? page : (page + stride - 1) & (0 - stride);
+}
+
 /* How many pages these stand for, if each multiple of `stride` stands for that many. */
 DEVICE_INLINE uint32_t weight_of(uint32_t first, uint32_t count, uint32_t stride)
 {
-    const uint32_t between = stride - 1;
-    return ((first + count + between) & ~between) - ((first + between) & ~between);
+    return weight_below(first + count, stride) - weight_below(first, stride);
 }
 
 DEVICE_INLINE void usage_count_given(cuddev_heap *heap, uint32_t first, uint32_t count)
@@ -43,29 +58,33 @@ DEVICE_INLINE void usage_count_given(cuddev_heap *heap, uint32_t first, uint32_t
         send_add(&heap_root_of(heap)->pages_out, 0 - weight);
 }
 
-DEVICE_INLINE void usage_count_taken(cuddev_heap *heap, uint32_t first, uint32_t count)
+/* Returns whether the heap should now ask the host for more. */
+DEVICE_INLINE bool usage_count_taken(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t weight = weight_of(first, count, usage_stride(heap));
     if (weight == 0)
-        return;
+        return false;
     struct heap_root *root = heap_root_of(heap);
     const int64_t peak = (int64_t)load_relaxed(&root->peak_pages);
+    const int64_t ask_at = load_cached_count(&root->ask_at);
     const int64_t out = (int64_t)(atomic_add_relaxed(&root->pages_out, weight) + weight);
     if (out > peak)
         send_max(&root->peak_pages, (uint64_t)out);
+    return out >= ask_at;
 }
 
 /* The same for a path that whole grids take at once. Past the first thread blocks, only a few wait
  * to raise the peak. */
-DEVICE_INLINE void usage_count_taken_by_crowd(cuddev_heap *heap, uint32_t first, uint32_t count)
+DEVICE_INLINE bool usage_count_taken_by_crowd(cuddev_heap *heap, uint32_t first, uint32_t count)
 {
     const uint32_t stride = usage_stride(heap);
     const uint32_t weight = weight_of(first, count, stride);
     const bool may_be_alone = thread_identity() / 1024 < 32;
     if (may_be_alone || weight_of(first, count, stride * stride) != 0)
-        usage_count_taken(heap, first, count);
-    else if (weight != 0)
+        return usage_count_taken(heap, first, count);
+    if (weight != 0)
         send_add(&heap_root_of(heap)->pages_out, weight);
+    return false;
 }
 
 struct vacancy {
@@ -75,9 +94,8 @@ struct vacancy {
 /* An estimate, which only ever decides how generous to be. */
 DEVICE_INLINE struct vacancy usage_room(cuddev_heap *heap)
 {
-    const uint32_t absent = load_fixed(&heap_root_of(heap)->absent_pages);
-    const int32_t out = (int32_t)(load_relaxed(&heap_root_of(heap)->pages_out) - absent);
-    const uint32_t pages = page_count(heap) - absent;
+    const uint32_t pages = load_cached_count(&heap_root_of(heap)->present_pages);
+    const int32_t out = (int32_t)load_relaxed(&heap_root_of(heap)->pages_out);
     const struct vacancy room = {pages, pages - min32(out > 0 ? (uint32_t)out : 0, pages)};
     return room;
 }

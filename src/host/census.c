@@ -75,7 +75,7 @@ void census_add_history(cuddev_heap_stats *stats, const cuddev_heap *heap,
 {
     /* The device's figure is an estimate, which may lie below what is in use now. */
     const size_t page_bytes = heap_page_bytes(heap);
-    const uint64_t peak_pages = root->peak_pages - root->absent_pages;
+    const uint64_t peak_pages = root->peak_pages;
     size_t kept_peak = greatest_capacity;
     if (peak_pages < greatest_capacity / page_bytes)
         kept_peak = peak_pages * page_bytes;
@@ -84,4 +84,6 @@ void census_add_history(cuddev_heap_stats *stats, const cuddev_heap *heap,
     stats->refused_calls = root->refused_calls;
     stats->largest_refused_bytes = root->largest_refused_bytes;
     stats->faults = root->faults;
+    if (root->refused_calls != 0)
+        stats->obstacle = (cuddev_heap_obstacle)root->obstacle;
 }

@@ -7,7 +7,7 @@ static uint32_t granule_pages(const struct extent *extent)
 
 static uint32_t word_of(const struct extent *extent, uint32_t page)
 {
-    return chunks_for(extent->most_pages) - 1 - page / CHUNK_PAGES;
+    return chunks_for(extent->geometry.most_pages) - 1 - page / CHUNK_PAGES;
 }
 
 /* A granule is a part of a chunk, or whole chunks. These are its pages in the chunk of `page`. */
@@ -52,7 +52,8 @@ uint32_t extent_capacity(const struct extent *extent)
 static uint32_t find_gap(const struct extent *extent, uint32_t pages)
 {
     uint32_t first = 0;
-    for (uint32_t granule = 0; granule < extent->most_pages; granule += granule_pages(extent)) {
+    for (uint32_t granule = 0; granule < extent->geometry.most_pages;
+         granule += granule_pages(extent)) {
         const uint32_t end = granule + granule_pages(extent);
         if (!lacks_memory(extent, granule))
             first = end;
@@ -62,44 +63,88 @@ static uint32_t find_gap(const struct extent *extent, uint32_t pages)
     return 0;
 }
 
-void extent_grow(struct extent *extent, uint32_t pages)
+struct growth extent_plan_from(const struct extent *extent, uint32_t first, uint32_t end,
+                               uint32_t pages)
 {
-    uint32_t capacity = extent_capacity(extent);
-    if (capacity >= pages)
-        return;
+    first -= first % granule_pages(extent);
+    struct growth growth = {extent, first, first, 0};
+    for (; (growth.end < end || growth.added_pages < pages) &&
+           growth.end < extent->geometry.most_pages;
+         growth.end += granule_pages(extent)) {
+        if (lacks_memory(extent, growth.end))
+            growth.added_pages += granule_pages(extent);
+        else if (growth.added_pages == 0 && end == 0)
+            growth.first += granule_pages(extent);
+    }
+    return growth;
+}
+
+struct growth extent_plan_capacity(const struct extent *extent, uint32_t pages)
+{
+    const uint32_t lacking = pages - min32(extent_capacity(extent), pages);
     /* A caller who grows by the size of a refused block needs the new pages side by side. */
-    uint32_t granule = find_gap(extent, pages - capacity);
-    for (; capacity < pages; granule += granule_pages(extent)) {
-        if (!lacks_memory(extent, granule))
+    return extent_plan_from(extent, find_gap(extent, lacking), 0, lacking);
+}
+
+void extent_grow(struct extent *extent, struct growth growth)
+{
+    for (uint32_t granule = growth.first; granule < growth.end; granule += granule_pages(extent))
+        if (lacks_memory(extent, granule))
+            move_granule(extent, granule, extent->absent, extent->free);
+    extent->geometry.page_count = max32(extent->geometry.page_count, growth.end);
+}
+
+/* How many pages would go with the piece. None if it holds anything but free and absent pages. */
+static uint32_t pages_in_idle_piece(const struct extent *extent, struct byte_range piece)
+{
+    cuddev_heap *heap = extent->geometry.handle;
+    if (piece.first < heap_base(heap) ||
+        piece.first + piece.bytes > geometry_ledger(extent->geometry).first)
+        return 0;
+    uint32_t pages = 0;
+    for (size_t offset = 0; offset < piece.bytes; offset += extent->granule_bytes) {
+        const uint32_t granule = page_holding(heap, piece.first + offset);
+        if (lacks_memory(extent, granule))
             continue;
-        move_granule(extent, granule, extent->absent, extent->free);
-        capacity += granule_pages(extent);
-        if (granule == extent->geometry.page_count)
-            extent->geometry.page_count += granule_pages(extent);
+        if (!is_wholly_free(extent, granule))
+            return 0;
+        pages += granule_pages(extent);
+    }
+    return pages;
+}
+
+void extent_trim(struct extent *extent, const struct reservation *reservation, size_t pages)
+{
+    cuddev_heap *heap = extent->geometry.handle;
+    uint32_t capacity = extent_capacity(extent);
+    for (char *end = page_address(heap, extent->geometry.page_count); end > heap_base(heap);) {
+        const struct byte_range piece = reservation_piece(reservation, end - 1);
+        const uint32_t idle_pages = pages_in_idle_piece(extent, piece);
+        if (idle_pages != 0 && capacity - idle_pages >= pages) {
+            for (char *granule = piece.first; granule < end; granule += extent->granule_bytes)
+                move_granule(extent, page_holding(heap, granule), extent->free, extent->absent);
+            capacity -= idle_pages;
+        }
+        end = piece.first;
     }
 }
 
-void extent_trim(struct extent *extent, size_t pages)
+bool growth_needs(const void *subject, const char *granule)
 {
-    uint32_t capacity = extent_capacity(extent);
-    uint32_t granule = extent->geometry.page_count;
-    while (granule != 0 && capacity >= pages + granule_pages(extent)) {
-        granule -= granule_pages(extent);
-        if (!is_wholly_free(extent, granule))
-            continue;
-        move_granule(extent, granule, extent->free, extent->absent);
-        capacity -= granule_pages(extent);
-    }
+    const struct growth *growth = subject;
+    const struct extent *extent = growth->extent;
+    struct heap_geometry geometry = extent->geometry;
+    geometry.page_count = max32(geometry.page_count, growth->end);
+    const struct byte_range ledger = geometry_ledger(geometry);
+    if (granule < heap_base(geometry.handle))
+        return granule + extent->granule_bytes > geometry_bookkeeping(geometry).first;
+    if (granule >= ledger.first)
+        return granule < ledger.first + ledger.bytes;
+    const uint32_t page = page_holding(geometry.handle, granule);
+    return (page >= growth->first && page < growth->end) || !lacks_memory(extent, page);
 }
 
 bool extent_needs(const void *subject, const char *granule)
 {
-    const struct extent *extent = subject;
-    cuddev_heap *heap = extent->geometry.handle;
-    const struct byte_range ledger = geometry_ledger(extent->geometry);
-    if (granule < heap_base(heap))
-        return granule + extent->granule_bytes > geometry_bookkeeping(extent->geometry).first;
-    if (granule >= ledger.first)
-        return granule < ledger.first + ledger.bytes;
-    return !lacks_memory(extent, page_holding(heap, granule));
+    return growth_needs(&(struct growth){.extent = subject}, granule);
 }

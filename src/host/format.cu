@@ -1,6 +1,5 @@
 #include "format.h"
 
-#include "../heap/format.h"
 #include "launch.cuh"
 
 #include <initializer_list>
@@ -15,13 +14,7 @@ static __device__ uint32_t rank()
 
 static __global__ void format_heap(struct heap_geometry geometry)
 {
-    format_share(geometry.handle, geometry.page_count, rank(), gridDim.x * blockDim.x);
-    if (rank() != 0)
-        return;
-    heap_root *root = heap_root_of(geometry.handle);
-    root->page_count = geometry.page_count;
-    root->notices = geometry.notices;
-    root->foreign_blocks = geometry.foreign_blocks;
+    format_new_share(geometry, rank(), gridDim.x * blockDim.x);
 }
 
 cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
@@ -55,15 +48,15 @@ cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream)
     return launch_kernel(format_growable, BLOCKS, THREADS, stream, heap);
 }
 
-static __global__ void format_resized(struct heap_geometry geometry, uint32_t absent_pages)
+static __global__ void format_resized(struct heap_geometry geometry, uint32_t present_pages)
 {
-    format_resized_share(geometry.handle, geometry.page_count, absent_pages, rank(), RANKS);
+    format_resized_share(geometry.handle, geometry.page_count, present_pages, rank(), RANKS);
 }
 
-cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t absent_pages,
+cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t present_pages,
                                   cudaStream_t stream)
 {
-    return launch_kernel(format_resized, BLOCKS, THREADS, stream, geometry, absent_pages);
+    return launch_kernel(format_resized, BLOCKS, THREADS, stream, geometry, present_pages);
 }
 
 cudaError_t format_load_resized(void)

@@ -16,7 +16,7 @@ cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream);
 cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream);
 
 /* Tells the root and the shards that the heap has grown or been trimmed. */
-cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t absent_pages,
+cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t present_pages,
                                   cudaStream_t stream);
 
 /* Loads that kernel now, which takes device memory. */

@@ -42,9 +42,11 @@ struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked)
     size_t bookkeeping = bookkeeping_bytes(chunks, shard_shift);
     bookkeeping += (0 - ((uintptr_t)memory + bookkeeping)) & (bit(page_shift) - 1);
 
+    const uint32_t page_count = (uint32_t)((bytes - bookkeeping) / page_cost);
     return (struct heap_geometry){
         .handle = heap_handle((char *)memory + bookkeeping, page_shift, shard_shift, checked),
-        .page_count = (uint32_t)((bytes - bookkeeping) / page_cost),
+        .page_count = page_count,
+        .most_pages = page_count,
     };
 }
 
@@ -59,9 +61,7 @@ struct growth_plan geometry_plan_growth(size_t bytes, size_t max_bytes, size_t g
     plan.first_pages = min32((uint32_t)(bytes >> plan.page_shift), plan.most_pages);
 
     const uint32_t most_chunks = chunks_for(plan.most_pages);
-    plan.shard_shift = choose_shard_shift(chunks_for(plan.first_pages));
-    while (most_chunks > (uint32_t)SHARD_ROWS << plan.shard_shift)
-        plan.shard_shift++;
+    plan.shard_shift = choose_shard_shift(most_chunks);
 
     plan.bytes_below_base = bookkeeping_bytes(most_chunks, plan.shard_shift);
     plan.bytes_above_base = max_bytes + (checked ? ledger_bytes(max_bytes) : 0);
@@ -78,6 +78,6 @@ struct byte_range geometry_bookkeeping(struct heap_geometry geometry)
 struct byte_range geometry_ledger(struct heap_geometry geometry)
 {
     const size_t room = (size_t)geometry.page_count << heap_page_shift(geometry.handle);
-    return (struct byte_range){heap_base(geometry.handle) + room,
+    return (struct byte_range){page_address(geometry.handle, geometry.most_pages),
                                heap_is_checked(geometry.handle) ? ledger_bytes(room) : 0};
 }

@@ -1,8 +1,8 @@
 #include "growable.h"
 
-#include "format.h"
-#include "job.h"
+#include "mailbox.h"
 
+#include <cuddev/heap.h>
 #include <stdlib.h>
 
 static size_t round_up(size_t bytes, size_t unit)
@@ -29,27 +29,50 @@ static struct growable *allocate(const struct growth_plan *plan, size_t granule_
         return NULL;
     }
     pthread_mutex_init(&growable->resizing_lock, NULL);
-    growable->extent = (struct extent){.most_pages = plan->most_pages,
+    growable->extent = (struct extent){.geometry = {.most_pages = plan->most_pages},
                                        .granule_bytes = granule_bytes,
                                        .free = words,
                                        .absent = words + chunks};
     return growable;
 }
 
-/* A heap is resized when memory is short, and then there may be no room for them. */
-static cudaError_t load_kernels(void)
+/* A kernel waits while a heap on demand grows, so that gives up some of the trimming for speed. */
+static size_t piece_bytes_for(const struct growable *growable, struct growth growth)
 {
-    const cudaError_t result = format_load_resized();
-    return result == cudaSuccess ? job_load_recall() : result;
+    const size_t fewest_pieces = 16, largest_piece = (size_t)32 << 20;
+    const size_t bytes = (size_t)growth.added_pages
+                         << heap_page_shift(growable->extent.geometry.handle);
+    return growable->mailbox != NULL ? min64(bytes / fewest_pieces, largest_piece) : 0;
+}
+
+CUresult growable_map(struct growable *growable, struct growth growth)
+{
+    const CUresult result = reservation_map_needed(&growable->reservation, growth_needs, &growth,
+                                                   piece_bytes_for(growable, growth));
+    if (result == CUDA_SUCCESS)
+        extent_grow(&growable->extent, growth);
+    return result;
+}
+
+static cuddev_status map_first_pages(struct growable *growable, uint32_t pages, bool on_demand,
+                                     const char *call)
+{
+    struct extent *extent = &growable->extent;
+    cuddev_status status = CUDDEV_OK;
+    if (on_demand)
+        status = mailbox_open(&growable->mailbox, &extent->geometry.mailbox, call);
+    if (status == CUDDEV_OK)
+        status = driver_check(growable_map(growable, extent_plan_capacity(extent, pages)), call,
+                              "mapping memory");
+    return status;
 }
 
 cuddev_status growable_open(struct heap_record *record, size_t bytes, size_t max_bytes,
-                            bool checked, const char *call)
+                            unsigned flags, const char *call)
 {
-    cuddev_status status = error_check_cuda(load_kernels(), call, "loading kernels");
+    const bool checked = (flags & CUDDEV_HEAP_CHECKED) != 0;
     size_t granule_bytes = 0;
-    if (status == CUDDEV_OK)
-        status = reservation_granule_bytes(record->device, &granule_bytes, call);
+    cuddev_status status = reservation_granule_bytes(record->device, &granule_bytes, call);
     if (status != CUDDEV_OK)
         return status;
     const struct growth_plan plan = geometry_plan_growth(
@@ -68,12 +91,11 @@ cuddev_status growable_open(struct heap_record *record, size_t bytes, size_t max
     }
     growable->extent.geometry.handle = heap_handle(growable->reservation.first + below_base,
                                                    plan.page_shift, plan.shard_shift, checked);
-    extent_grow(&growable->extent, plan.first_pages);
-    const CUresult mapped =
-        reservation_map_needed(&growable->reservation, extent_needs, &growable->extent);
-    if (mapped != CUDA_SUCCESS) {
+    status =
+        map_first_pages(growable, plan.first_pages, (flags & CUDDEV_HEAP_ON_DEMAND) != 0, call);
+    if (status != CUDDEV_OK) {
         (void)growable_close(growable);
-        return driver_check(mapped, call, "mapping memory");
+        return status;
     }
     record->growable = growable;
     record->geometry = growable->extent.geometry;
@@ -83,6 +105,8 @@ cuddev_status growable_open(struct heap_record *record, size_t bytes, size_t max
 CUresult growable_close(struct growable *growable)
 {
     const CUresult result = reservation_close(&growable->reservation);
+    if (growable->mailbox != NULL)
+        mailbox_close(growable->mailbox);
     forget(growable);
     return result;
 }

@@ -1,7 +1,8 @@
 /* A heap's life cycle: create, reset and destroy. */
 #include "device.h"
 #include "format.h"
-#include "growable.h"
+#include "job.h"
+#include "supplier.h"
 
 #include <cuddev/heap.h>
 
@@ -133,11 +134,18 @@ static cuddev_status check_growth(size_t bytes, size_t max_bytes, unsigned flags
             "the maximum is from the first size, %zu bytes, to 1 TiB, and %zu bytes "
             "were asked for",
             bytes, max_bytes);
-    if ((flags & ~CUDDEV_HEAP_CHECKED) != 0)
+    const unsigned unknown = flags & ~(CUDDEV_HEAP_CHECKED | CUDDEV_HEAP_ON_DEMAND);
+    if (unknown != 0)
         return error_report(CUDDEV_ERROR_INVALID_ARGUMENT, call,
-                            "libcuddev %s does not know the flags %#x", cuddev_version(),
-                            flags & ~CUDDEV_HEAP_CHECKED);
+                            "libcuddev %s does not know the flags %#x", cuddev_version(), unknown);
     return CUDDEV_OK;
+}
+
+/* A heap is resized when memory is short, and then there may be no room for them. */
+static cudaError_t load_resizing_kernels(void)
+{
+    const cudaError_t result = format_load_resized();
+    return result == cudaSuccess ? job_load_recall() : result;
 }
 
 cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t bytes,
@@ -155,11 +163,17 @@ cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t b
         return status;
 
     struct heap_record record = {.device = visit.device};
-    status = growable_open(&record, bytes, max_bytes, (flags & CUDDEV_HEAP_CHECKED) != 0, call);
+    status = error_check_cuda(load_resizing_kernels(), call, "loading kernels");
+    if (status == CUDDEV_OK)
+        status = growable_open(&record, bytes, max_bytes, flags, call);
     if (status == CUDDEV_OK) {
-        status = open_heap(heap, &record, call);
-        if (status != CUDDEV_OK)
+        status = supplier_add(record.growable, call);
+        if (status == CUDDEV_OK)
+            status = open_heap(heap, &record, call);
+        if (status != CUDDEV_OK) {
+            supplier_remove(record.growable);
             (void)growable_close(record.growable);
+        }
     }
     device_leave(&visit);
     return status;
@@ -193,6 +207,7 @@ static cuddev_status wait_and_free(const struct heap_record *record, const char 
     const cuddev_status status = device_wait(call);
     if (record->growable == NULL)
         return status;
+    supplier_remove(record->growable);
     const CUresult closed = growable_close(record->growable);
     return status != CUDDEV_OK ? status : driver_check(closed, call, "unmapping memory");
 }

@@ -1,6 +1,7 @@
 // Launches the kernels of the host forms. None of them launches another.
 #include "job.h"
 
+#include "../heap/demand.h"
 #include "../heap/recall.h"
 #include "../launch/kernels.cuh"
 #include "launch.cuh"
@@ -68,6 +69,7 @@ cudaError_t job_allocate(cuddev_heap *heap, size_t bytes, void **answer)
 
 static __global__ void recall_reserves(cuddev_heap *heap)
 {
+    demand_settle(heap);
     feed_recall_all(heap);
 }
 

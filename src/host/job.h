@@ -13,7 +13,7 @@ cudaError_t job_launch(struct job call, int device, cudaStream_t stream);
 /* Queues a kernel that allocates, and stores the block's address or NULL at `answer`. */
 cudaError_t job_allocate(cuddev_heap *heap, size_t bytes, void **answer);
 
-/* Queues a kernel that puts the pages which feeds hold in reserve back in the pool. */
+/* Queues a kernel that puts in the pool what feeds hold in reserve, and what the host has sent. */
 cudaError_t job_recall(cuddev_heap *heap);
 
 /* Loads that kernel now, which takes device memory. */

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The largest pages of a GPU have this size, so smaller granules would only be slower. */
 #define SMALLEST_GRANULE ((size_t)2 << 20)
@@ -26,18 +27,18 @@ cuddev_status reservation_open(struct reservation *reservation, int device, size
                                size_t bytes, const char *call)
 {
     const size_t granule_count = bytes / granule_bytes;
-    bool *mapped = calloc(granule_count, sizeof *mapped);
-    if (mapped == NULL)
+    unsigned char *states = calloc(granule_count, sizeof *states);
+    if (states == NULL)
         return error_report(CUDDEV_ERROR_OUT_OF_MEMORY, call, "out of host memory");
     CUdeviceptr first = 0;
     const CUresult result = driver()->reserve_addresses(&first, bytes, granule_bytes, 0, 0);
     if (result != CUDA_SUCCESS) {
-        free(mapped);
+        free(states);
         return driver_check(result, call, "reserving addresses for the maximum");
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers. */
     char *addresses = (char *)first;
-    *reservation = (struct reservation){addresses, granule_bytes, granule_count, device, mapped};
+    *reservation = (struct reservation){addresses, granule_bytes, granule_count, device, states};
     return CUDDEV_OK;
 }
 
@@ -46,77 +47,157 @@ static char *granule_at(const struct reservation *reservation, size_t index)
     return reservation->first + index * reservation->granule_bytes;
 }
 
-/* Only a whole allocation can be unmapped, so each granule is one. Its mapping keeps it alive. */
-static CUresult map_granule(const struct reservation *reservation, size_t index)
+static size_t piece_end(const struct reservation *reservation, size_t index)
 {
-    const CUmemAllocationProp kind = memory_of(reservation->device);
-    CUmemGenericAllocationHandle memory = 0;
-    CUresult result = driver()->create_memory(&memory, reservation->granule_bytes, &kind, 0);
-    if (result != CUDA_SUCCESS)
-        return result;
-    result = driver()->map((uintptr_t)granule_at(reservation, index), reservation->granule_bytes, 0,
-                           memory, 0);
-    (void)driver()->release_memory(memory);
+    do
+        index++;
+    while (index < reservation->granule_count && reservation->states[index] == CONTINUES_PIECE);
+    return index;
+}
+
+struct byte_range reservation_piece(const struct reservation *reservation, const char *byte)
+{
+    size_t first = (size_t)(byte - reservation->first) / reservation->granule_bytes;
+    while (reservation->states[first] == CONTINUES_PIECE)
+        first--;
+    return (struct byte_range){granule_at(reservation, first),
+                               (piece_end(reservation, first) - first) *
+                                   reservation->granule_bytes};
+}
+
+/* The granules are whole pieces. */
+static CUresult unmap_stretch(struct reservation *reservation, size_t first, size_t end)
+{
+    const CUresult result = driver()->unmap((uintptr_t)granule_at(reservation, first),
+                                            (end - first) * reservation->granule_bytes);
+    if (result == CUDA_SUCCESS)
+        memset(reservation->states + first, UNMAPPED, end - first);
     return result;
 }
 
-static CUresult unmap_stretch(const struct reservation *reservation, size_t first, size_t count)
+struct piece {
+    size_t first, end; /* granules */
+    CUmemGenericAllocationHandle memory;
+};
+
+/* Returns how many pieces are lacking. `pieces` has room for them, or is NULL. */
+static size_t list_lacking(const struct reservation *reservation, granule_test *is_needed,
+                           const void *subject, size_t piece_bytes, struct piece *pieces)
 {
-    return driver()->unmap((uintptr_t)granule_at(reservation, first),
-                           count * reservation->granule_bytes);
+    size_t count = 0;
+    struct piece last = {0};
+    for (size_t index = 0; index < reservation->granule_count; index++) {
+        if (reservation->states[index] != UNMAPPED ||
+            !is_needed(subject, granule_at(reservation, index)))
+            continue;
+        if (count == 0 || index != last.end ||
+            (index + 1 - last.first) * reservation->granule_bytes > piece_bytes) {
+            last.first = index;
+            count++;
+        }
+        last.end = index + 1;
+        if (pieces != NULL)
+            pieces[count - 1] = last;
+    }
+    return count;
 }
 
-/* Maps all of it, or none. */
-static CUresult map_stretch(const struct reservation *reservation, size_t first, size_t count)
+static CUresult map_piece(struct reservation *reservation, struct piece piece)
+{
+    const size_t count = piece.end - piece.first;
+    const CUresult result = driver()->map((uintptr_t)granule_at(reservation, piece.first),
+                                          count * reservation->granule_bytes, 0, piece.memory, 0);
+    if (result == CUDA_SUCCESS) {
+        memset(reservation->states + piece.first, CONTINUES_PIECE, count);
+        reservation->states[piece.first] = STARTS_PIECE;
+    }
+    return result;
+}
+
+static CUresult open_stretch(const struct reservation *reservation, size_t first, size_t end)
+{
+    const CUmemAccessDesc access = {.location = memory_of(reservation->device).location,
+                                    .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return driver()->set_access((uintptr_t)granule_at(reservation, first),
+                                (end - first) * reservation->granule_bytes, &access, 1);
+}
+
+/* Maps all of them, or none. Adjacent ones are opened for access with one call. */
+static CUresult map_pieces(struct reservation *reservation, const struct piece *pieces,
+                           size_t count)
 {
     CUresult result = CUDA_SUCCESS;
-    size_t done = 0;
-    for (; done < count; done++) {
-        result = map_granule(reservation, first + done);
+    for (size_t index = 0, first = 0; index < count && result == CUDA_SUCCESS; index++) {
+        result = map_piece(reservation, pieces[index]);
+        if (result == CUDA_SUCCESS &&
+            (index + 1 == count || pieces[index + 1].first != pieces[index].end)) {
+            result = open_stretch(reservation, pieces[first].first, pieces[index].end);
+            first = index + 1;
+        }
+    }
+    for (size_t index = 0; index < count && result != CUDA_SUCCESS; index++)
+        if (reservation->states[pieces[index].first] != UNMAPPED)
+            (void)unmap_stretch(reservation, pieces[index].first, pieces[index].end);
+    return result;
+}
+
+/*
+ * All the memory is had before any is mapped. So when the device is full nothing needs unmapping,
+ * which may wait for the very kernel that wants the memory.
+ */
+CUresult reservation_map_needed(struct reservation *reservation, granule_test *is_needed,
+                                const void *subject, size_t piece_bytes)
+{
+    const size_t count = list_lacking(reservation, is_needed, subject, piece_bytes, NULL);
+    struct piece *pieces = calloc(count + 1, sizeof *pieces);
+    if (pieces == NULL)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    list_lacking(reservation, is_needed, subject, piece_bytes, pieces);
+
+    const CUmemAllocationProp kind = memory_of(reservation->device);
+    CUresult result = CUDA_SUCCESS;
+    size_t created = 0;
+    for (; created < count; created++) {
+        struct piece *piece = &pieces[created];
+        result = driver()->create_memory(
+            &piece->memory, (piece->end - piece->first) * reservation->granule_bytes, &kind, 0);
         if (result != CUDA_SUCCESS)
             break;
     }
-    const CUmemAccessDesc access = {.location = memory_of(reservation->device).location,
-                                    .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     if (result == CUDA_SUCCESS)
-        result = driver()->set_access((uintptr_t)granule_at(reservation, first),
-                                      count * reservation->granule_bytes, &access, 1);
-    if (result != CUDA_SUCCESS && done != 0)
-        (void)unmap_stretch(reservation, first, done);
+        result = map_pieces(reservation, pieces, count);
+    /* A mapping keeps its memory alive. */
+    for (size_t index = 0; index < created; index++)
+        (void)driver()->release_memory(pieces[index].memory);
+    free(pieces);
     return result;
 }
 
-/* Maps, or unmaps, each stretch of granules that calls for that. */
-static CUresult change(struct reservation *reservation, bool mapping, granule_test *is_needed,
-                       const void *subject)
+static bool is_idle_piece(const struct reservation *reservation, size_t first,
+                          granule_test *is_needed, const void *subject)
 {
-    for (size_t first = 0; first < reservation->granule_count; first++) {
-        size_t end = first;
-        while (end < reservation->granule_count && reservation->mapped[end] != mapping &&
-               is_needed(subject, granule_at(reservation, end)) == mapping)
-            end++;
-        if (end == first)
-            continue;
-        const CUresult result = mapping ? map_stretch(reservation, first, end - first)
-                                        : unmap_stretch(reservation, first, end - first);
-        if (result != CUDA_SUCCESS)
-            return result;
-        for (; first < end; first++)
-            reservation->mapped[first] = mapping;
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult reservation_map_needed(struct reservation *reservation, granule_test *is_needed,
-                                const void *subject)
-{
-    return change(reservation, true, is_needed, subject);
+    const size_t end = piece_end(reservation, first);
+    bool is_idle = reservation->states[first] == STARTS_PIECE;
+    for (size_t index = first; index < end && is_idle; index++)
+        is_idle = !is_needed(subject, granule_at(reservation, index));
+    return is_idle;
 }
 
 CUresult reservation_unmap_unneeded(struct reservation *reservation, granule_test *is_needed,
                                     const void *subject)
 {
-    return change(reservation, false, is_needed, subject);
+    for (size_t first = 0; first < reservation->granule_count;) {
+        size_t end = first;
+        while (end < reservation->granule_count &&
+               is_idle_piece(reservation, end, is_needed, subject))
+            end = piece_end(reservation, end);
+        const CUresult result =
+            end != first ? unmap_stretch(reservation, first, end) : CUDA_SUCCESS;
+        if (result != CUDA_SUCCESS)
+            return result;
+        first = piece_end(reservation, end);
+    }
+    return CUDA_SUCCESS;
 }
 
 static bool is_never_needed(const void *subject, const char *granule)
@@ -126,12 +207,17 @@ static bool is_never_needed(const void *subject, const char *granule)
     return false;
 }
 
+CUresult reservation_unmap_all(struct reservation *reservation)
+{
+    return reservation_unmap_unneeded(reservation, is_never_needed, NULL);
+}
+
 CUresult reservation_close(struct reservation *reservation)
 {
-    CUresult result = reservation_unmap_unneeded(reservation, is_never_needed, NULL);
+    CUresult result = reservation_unmap_all(reservation);
     if (result == CUDA_SUCCESS)
         result = driver()->free_addresses((uintptr_t)reservation->first,
                                           reservation->granule_count * reservation->granule_bytes);
-    free(reservation->mapped);
+    free(reservation->states);
     return result;
 }

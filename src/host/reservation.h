@@ -1,17 +1,25 @@
-/* A range of device addresses, behind which memory comes and goes a granule at a time. */
+/*
+ * A range of device addresses, behind which memory comes and goes in *pieces* of whole granules.
+ *
+ * CUDA unmaps only whole allocations, so a piece is one. Each takes about as long to map whatever
+ * its size, so small pieces trim better, and large ones grow faster.
+ */
 #ifndef CUDDEV_HOST_RESERVATION_H
 #define CUDDEV_HOST_RESERVATION_H
 
+#include "byte-range.h"
 #include "driver.h"
 
 #include <stdbool.h>
+
+enum granule_state { UNMAPPED, STARTS_PIECE, CONTINUES_PIECE };
 
 struct reservation {
     char *first;
     size_t granule_bytes;
     size_t granule_count;
     int device;
-    bool *mapped; /* for each granule */
+    unsigned char *states; /* for each granule */
 };
 
 /* Says whether the granule that starts at an address should have memory. */
@@ -24,13 +32,21 @@ cuddev_status reservation_granule_bytes(int device, size_t *bytes, const char *c
 cuddev_status reservation_open(struct reservation *reservation, int device, size_t granule_bytes,
                                size_t bytes, const char *call);
 
-/* Maps the needed granules that are not mapped. After a failure, some of them may be. */
+/*
+ * Maps the needed granules that are not mapped, in pieces of up to so many bytes or one granule.
+ * It needs no context. After a failure, those that it could not unmap again are still mapped.
+ */
 CUresult reservation_map_needed(struct reservation *reservation, granule_test *is_needed,
-                                const void *subject);
+                                const void *subject, size_t piece_bytes);
 
-/* Gives the memory of all the others back. The device has no work that uses it. */
+/* The piece in which a byte lies, or its granule if that is not mapped. */
+struct byte_range reservation_piece(const struct reservation *reservation, const char *byte);
+
+/* Gives back each piece that has no needed granule. The device has no work that uses it. */
 CUresult reservation_unmap_unneeded(struct reservation *reservation, granule_test *is_needed,
                                     const void *subject);
+
+CUresult reservation_unmap_all(struct reservation *reservation);
 
 /* Gives back all the memory, and the addresses. */
 CUresult reservation_close(struct reservation *reservation);

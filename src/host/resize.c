@@ -2,9 +2,9 @@
  * Grows and trims a heap while its device is at rest. Pages join the pool only once they have
  * memory, and leave it before they lose that, so a failure half-way leaves a sound heap.
  */
+#include "answer.h"
 #include "device.h"
 #include "format.h"
-#include "growable.h"
 #include "job.h"
 #include "members.h"
 
@@ -22,13 +22,14 @@ static size_t pages_holding(const struct extent *extent, size_t bytes)
 /* The chunks past the extent, whose words come first in each set. */
 static size_t chunks_beyond(const struct extent *extent)
 {
-    return chunks_for(extent->most_pages) - chunks_for(extent->geometry.page_count);
+    return chunks_for(extent->geometry.most_pages) - chunks_for(extent->geometry.page_count);
 }
 
 static cuddev_status fetch_sets(struct extent *extent, const char *call)
 {
     const size_t beyond = chunks_beyond(extent);
     memset(extent->free, 0, beyond * sizeof *extent->free);
+    memset(extent->absent, 0, beyond * sizeof *extent->absent);
     cudaError_t result =
         members_fetch(extent->geometry, POOL_SET, extent->free + beyond, cudaStreamLegacy);
     if (result == cudaSuccess)
@@ -42,14 +43,13 @@ static cuddev_status fetch_sets(struct extent *extent, const char *call)
 static cudaError_t store_sets(const struct extent *extent)
 {
     const size_t beyond = chunks_beyond(extent);
-    const uint32_t absent_pages = extent->geometry.page_count - extent_capacity(extent);
     cudaError_t result =
         members_store(extent->geometry, POOL_SET, extent->free + beyond, cudaStreamLegacy);
     if (result == cudaSuccess)
         result =
             members_store(extent->geometry, ABSENT_SET, extent->absent + beyond, cudaStreamLegacy);
     if (result == cudaSuccess)
-        result = format_launch_resized(extent->geometry, absent_pages, cudaStreamLegacy);
+        result = format_launch_resized(extent->geometry, extent_capacity(extent), cudaStreamLegacy);
     if (result == cudaSuccess)
         result = cudaStreamSynchronize(cudaStreamLegacy);
     return result;
@@ -60,38 +60,45 @@ static cudaError_t clear(char *first, size_t bytes)
     return bytes != 0 ? cudaMemsetAsync(first, 0, bytes, cudaStreamLegacy) : cudaSuccess;
 }
 
-/* The two may overlap, so it is moved from its end, in pieces no longer than the distance. */
-static cudaError_t move_ledger(struct byte_range from, struct byte_range to)
-{
-    const size_t distance = (size_t)(to.first - from.first);
-    cudaError_t result = clear(to.first + from.bytes, to.bytes - from.bytes);
-    for (size_t left = from.bytes; result == cudaSuccess && distance != 0 && left != 0;) {
-        const size_t piece = left < distance ? left : distance;
-        left -= piece;
-        result = cudaMemcpyAsync(to.first + left, from.first + left, piece, cudaMemcpyDefault,
-                                 cudaStreamLegacy);
-    }
-    return result;
-}
-
 /* Makes the device's heap into the extent, which has all its memory. */
 static cudaError_t publish_growth(const struct extent *extent, struct heap_geometry before)
 {
     char *records = geometry_bookkeeping(extent->geometry).first;
     cudaError_t result = clear(records, (size_t)(geometry_bookkeeping(before).first - records));
+    const struct byte_range ledger = geometry_ledger(before);
     if (result == cudaSuccess)
-        result = move_ledger(geometry_ledger(before), geometry_ledger(extent->geometry));
+        result = clear(ledger.first + ledger.bytes,
+                       geometry_ledger(extent->geometry).bytes - ledger.bytes);
     if (result == cudaSuccess)
         result = store_sets(extent);
     return result;
 }
 
-/* The device's heap is as it was, so the memory that it needs can be read from there. */
-static void undo_mapping(struct growable *growable, struct heap_geometry before, const char *call)
+static cudaError_t fetch_page_count(struct extent *extent)
 {
-    growable->extent.geometry = before;
-    if (fetch_sets(&growable->extent, call) == CUDDEV_OK)
-        (void)reservation_unmap_unneeded(&growable->reservation, extent_needs, &growable->extent);
+    uint32_t *count = &extent->geometry.page_count;
+    const cudaError_t result =
+        cudaMemcpyAsync(count, &heap_root_of(extent->geometry.handle)->page_count, sizeof *count,
+                        cudaMemcpyDefault, cudaStreamLegacy);
+    return result == cudaSuccess ? cudaStreamSynchronize(cudaStreamLegacy) : result;
+}
+
+/* Leaves no request open and no page in reserve, and then has the extent say what the device does.
+ */
+static cuddev_status settle(struct growable *growable, const char *call)
+{
+    struct extent *extent = &growable->extent;
+    if (growable->mailbox != NULL)
+        answer_with_nothing(growable);
+    cudaError_t result = job_recall(extent->geometry.handle);
+    if (result == cudaSuccess)
+        result = fetch_page_count(extent);
+    cuddev_status status = error_check_cuda(result, call, "recalling reserves");
+    if (status == CUDDEV_OK)
+        status = fetch_sets(extent, call);
+    if (status == CUDDEV_OK)
+        registry_note_growth(extent->geometry, extent_capacity(extent));
+    return status;
 }
 
 static cuddev_status grow(struct growable *growable, size_t bytes, const char *call)
@@ -99,20 +106,13 @@ static cuddev_status grow(struct growable *growable, size_t bytes, const char *c
     struct extent *extent = &growable->extent;
     const struct heap_geometry before = extent->geometry;
     const size_t pages = pages_holding(extent, bytes);
-    if (pages > extent->most_pages)
+    if (pages > before.most_pages)
         return error_report(CUDDEV_ERROR_OUT_OF_MEMORY, call,
                             "the heap's maximum is %zu bytes, and %zu were asked for",
-                            (size_t)extent->most_pages * heap_page_bytes(before.handle), bytes);
-    const cuddev_status status = fetch_sets(extent, call);
-    if (status != CUDDEV_OK || extent_capacity(extent) >= pages)
-        return status;
-
-    extent_grow(extent, (uint32_t)pages);
-    const CUresult mapped = reservation_map_needed(&growable->reservation, extent_needs, extent);
-    if (mapped != CUDA_SUCCESS) {
-        undo_mapping(growable, before, call);
+                            (size_t)before.most_pages * heap_page_bytes(before.handle), bytes);
+    const CUresult mapped = growable_map(growable, extent_plan_capacity(extent, (uint32_t)pages));
+    if (mapped != CUDA_SUCCESS)
         return driver_check(mapped, call, "mapping memory");
-    }
     const cudaError_t published = publish_growth(extent, before);
     registry_note_growth(extent->geometry, extent_capacity(extent));
     return error_check_cuda(published, call, "adding the pages");
@@ -121,16 +121,9 @@ static cuddev_status grow(struct growable *growable, size_t bytes, const char *c
 static cuddev_status trim(struct growable *growable, size_t bytes, const char *call)
 {
     struct extent *extent = &growable->extent;
-    cuddev_status status =
-        error_check_cuda(job_recall(extent->geometry.handle), call, "recalling reserves");
-    if (status == CUDDEV_OK)
-        status = fetch_sets(extent, call);
-    if (status != CUDDEV_OK)
-        return status;
-
     /* One granule stays, so that doubling the capacity always makes it larger. */
-    extent_trim(extent, pages_holding(extent, bytes != 0 ? bytes : 1));
-    status = error_check_cuda(store_sets(extent), call, "taking out the pages");
+    extent_trim(extent, &growable->reservation, pages_holding(extent, bytes != 0 ? bytes : 1));
+    const cuddev_status status = error_check_cuda(store_sets(extent), call, "taking out the pages");
     if (status != CUDDEV_OK)
         return status;
     return driver_check(reservation_unmap_unneeded(&growable->reservation, extent_needs, extent),
@@ -145,10 +138,12 @@ static cuddev_status resize_at_rest(struct growable *growable, resizing *resize,
                             "the heap has a fixed size, because it was made with no maximum: see "
                             "cuddev_heap_create_growable");
     cuddev_status status = capture_check_waiting(cudaStreamLegacy, call);
+    if (status == CUDDEV_OK)
+        status = device_wait(call);
     if (status != CUDDEV_OK)
         return status;
     pthread_mutex_lock(&growable->resizing_lock);
-    status = device_wait(call);
+    status = settle(growable, call);
     if (status == CUDDEV_OK)
         status = resize(growable, bytes, call);
     pthread_mutex_unlock(&growable->resizing_lock);

@@ -27,6 +27,21 @@ static cudaError_t fetch(struct heap_geometry geometry, struct heap_census copy,
     return result;
 }
 
+/* Kernels may have grown a heap on demand since the host last looked. */
+static cudaError_t update_size(struct heap_record *record, cudaStream_t stream)
+{
+    struct heap_root root;
+    cudaError_t result = cudaMemcpyAsync(&root, heap_root_of(record->geometry.handle), sizeof root,
+                                         cudaMemcpyDefault, stream);
+    if (result == cudaSuccess)
+        result = cudaStreamSynchronize(stream);
+    if (result == cudaSuccess) {
+        record->geometry.page_count = min32(root.page_count, record->geometry.most_pages);
+        record->greatest_capacity = max32(record->greatest_capacity, root.present_pages);
+    }
+    return result;
+}
+
 static cuddev_status take_census(const struct heap_record *record, cudaStream_t stream,
                                  cuddev_heap_stats *stats, const char *call)
 {
@@ -72,6 +87,8 @@ cuddev_status cuddev_heap_get_stats_sized(cuddev_heap *heap, cuddev_heap_stats *
         return status;
     cuddev_heap_stats counted = {0};
     status = capture_check_waiting(stream, call);
+    if (status == CUDDEV_OK && record.geometry.mailbox != NULL)
+        status = error_check_cuda(update_size(&record, stream), call, "reading the heap");
     if (status == CUDDEV_OK)
         status = take_census(&record, stream, &counted, call);
     device_leave(&visit);

@@ -1,6 +1,5 @@
 // Heaps that grow and are trimmed.
-#include "../support/heap-checks.h"
-#include "../support/launch-calls.cuh"
+#include "../support/growth.cuh"
 
 #include <algorithm>
 #include <cstring>
@@ -8,42 +7,6 @@
 
 namespace
 {
-
-constexpr size_t step = 2 * mebibyte, gibibyte = 1024 * mebibyte;
-
-void report(int line)
-{
-    check_that(line == 0, "failed in heap-checks.h", line);
-}
-
-size_t capacity_of(const test_heap &heap)
-{
-    return heap.stats().capacity_bytes;
-}
-
-size_t free_device_bytes()
-{
-    size_t free_bytes = 0, total_bytes = 0;
-    CHECK_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
-    return free_bytes;
-}
-
-__global__ void allocate_one(cuddev_heap *heap, size_t bytes, char **block)
-{
-    *block = static_cast<char *>(cuddev_malloc(heap, bytes));
-}
-
-__global__ void free_one(cuddev_heap *heap, void *block)
-{
-    cuddev_free(heap, block);
-}
-
-char *allocate(const test_heap &heap, size_t bytes)
-{
-    const device_vector<char *> block(1);
-    allocate_one<<<1, 1>>>(heap.get(), bytes, block.data());
-    return block.read()[0];
-}
 
 __global__ void whole_heap(cuddev_heap *heap, size_t capacity, int *line)
 {
@@ -98,22 +61,6 @@ void a_refused_block_fits_after_growing_by_its_size()
     CHECK(empty.peak_bytes == 0 && empty.refused_calls == 0 && empty.largest_refused_bytes == 0);
 }
 
-__global__ void take_steps(cuddev_heap *heap, held_block *held, uint32_t size_bits, uint32_t round,
-                           int *line)
-{
-    const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
-    uint64_t random = uint64_t(round) << 32 | thread;
-    for (int count = 0; count < 8; count++)
-        atomicMax(line, random_step(heap, &held[thread], &random, size_bits, true));
-}
-
-__global__ void release_all_but(cuddev_heap *heap, held_block *held, uint32_t one_in, int *line)
-{
-    const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
-    if (one_in == 0 || thread % one_in != 0)
-        atomicMax(line, release_held(heap, &held[thread]));
-}
-
 void churn_and_resize(size_t max_bytes, size_t used_bytes, unsigned flags, uint32_t size_bits)
 {
     const unsigned blocks = 16, threads = 128;
@@ -164,37 +111,6 @@ void the_device_gets_its_memory_back()
         CHECK_OK(cuddev_heap_grow(heap.get(), gibibyte));
     }
     CHECK(free_device_bytes() + slack >= at_start);
-}
-
-// Holds all the memory that the device will give, but for `spared` bytes.
-class memory_hog
-{
-  public:
-    explicit memory_hog(size_t spared)
-    {
-        const device_vector<char> kept_free(spared);
-        void *memory = nullptr;
-        for (size_t bytes = 1024 * gibibyte; bytes != 0; bytes /= 2)
-            while (cudaMalloc(&memory, bytes) == cudaSuccess)
-                held.push_back(memory);
-        (void)cudaGetLastError();
-    }
-    memory_hog(const memory_hog &) = delete;
-    memory_hog &operator=(const memory_hog &) = delete;
-    ~memory_hog()
-    {
-        for (void *memory : held)
-            cudaFree(memory);
-    }
-
-  private:
-    std::vector<void *> held;
-};
-
-__global__ void dawdle(long long cycles)
-{
-    for (const long long start = clock64(); clock64() - start < cycles;) {
-    }
 }
 
 void a_full_device_refuses_growth_and_allows_trimming()
@@ -292,7 +208,6 @@ void checked_mode_remembers_across_growth()
     const test_heap heap(200 * mebibyte, growth{gibibyte, CUDDEV_HEAP_CHECKED});
     char *low = allocate(heap, 40);
     char *high = allocate(heap, 3 * mebibyte);
-    // The first steps are shorter than the ledger, which then overlaps its old place.
     for (const size_t mebibytes : {202U, 204U, 900U})
         CHECK_OK(cuddev_heap_grow(heap.get(), mebibytes * mebibyte));
     cuddev_heap_report found = {};

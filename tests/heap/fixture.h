@@ -4,7 +4,6 @@
 
 #include "../../src/heap/simt.h"
 
-#include "../../src/heap/format.h"
 #include "../../src/host/census.h"
 #include "../support/heap-checks.h"
 #include "../support/unit.h"
@@ -39,8 +38,7 @@ static inline struct fixture *fixture_create_as(size_t bytes, bool checked)
     memset(geometry_bookkeeping(fixture->geometry).first, 0,
            geometry_bookkeeping(fixture->geometry).bytes);
     memset(geometry_ledger(fixture->geometry).first, 0, geometry_ledger(fixture->geometry).bytes);
-    for (uint32_t chunk = 0; chunk < chunks_for(fixture->geometry.page_count); chunk++)
-        format_part(fixture->geometry.handle, fixture->geometry.page_count, chunk);
+    format_new_share(fixture->geometry, 0, 1);
     fixture->capacity =
         (size_t)fixture->geometry.page_count * heap_page_bytes(fixture->geometry.handle);
     return fixture;

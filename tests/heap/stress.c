@@ -1,6 +1,11 @@
 /* The allocator's own source, driven by host threads so that sanitizers can watch it. */
 #include "fixture.h"
 
+#include "../../src/heap/demand.h"
+
+#include <pthread.h>
+#include <sched.h>
+
 /* Each launch hands every block to another thread. */
 static int random_steps(void *argument, uint32_t thread)
 {
@@ -306,6 +311,78 @@ static void checked_mode_finds_no_fault_in_sound_use(void **state)
     fixture_destroy(fixture);
 }
 
+/* It gives as little as it may, so that the heap grows often, and spoils the records first. */
+static void *supply_grudgingly(void *argument)
+{
+    struct fixture *fixture = argument;
+    cuddev_heap *heap = fixture->geometry.handle;
+    struct heap_mailbox *mailbox = fixture->geometry.mailbox;
+    for (uint64_t request;
+         (request = __atomic_load_n(&mailbox->request, __ATOMIC_ACQUIRE)) != MAILBOX_CLOSED;
+         sched_yield()) {
+        if (request == load_relaxed(&mailbox->answer))
+            continue;
+        const uint32_t count = fixture->geometry.page_count;
+        const uint32_t end = max32((uint32_t)load_relaxed(&mailbox->wanted_end), count + 3);
+        fixture->geometry.page_count = min32(end, fixture->geometry.most_pages);
+        const uint64_t *known = &page_record_at(heap, chunks_for(count) * CHUNK_PAGES - 1)->members;
+        for (uint64_t *word = (uint64_t *)geometry_bookkeeping(fixture->geometry).first;
+             word != known; word++)
+            store_relaxed(word, UINT64_MAX / 3);
+        store_for_host(&mailbox->given_first, load_relaxed(&mailbox->wanted_first));
+        store_for_host(&mailbox->given_end, fixture->geometry.page_count);
+        store_for_host(&mailbox->answer, request);
+    }
+    return NULL;
+}
+
+static int settle(void *heap, uint32_t thread)
+{
+    (void)thread;
+    demand_settle(heap);
+    return 0;
+}
+
+static void grow_under_stress(model_kernel *kernel, uint32_t lanes, bool checked)
+{
+    struct heap_mailbox mailbox = {0};
+    struct fixture *fixture = fixture_create_as(300 * MEBIBYTE, checked);
+    cuddev_heap *heap = fixture->geometry.handle;
+    const struct byte_range bookkeeping = geometry_bookkeeping(fixture->geometry);
+    memset(bookkeeping.first, 0, bookkeeping.bytes);
+    fixture->geometry.page_count = 1;
+    fixture->geometry.mailbox = &mailbox;
+    format_new_share(fixture->geometry, 0, 1);
+
+    pthread_t host;
+    assert_int_equal(pthread_create(&host, NULL, supply_grudgingly, fixture), 0);
+    fixture->threads = 8;
+    fixture->size_bits = 21;
+    for (; fixture->launch < 2; fixture->launch++)
+        assert_int_equal(model_launch(kernel, fixture, fixture->threads / lanes, lanes), 0);
+    assert_int_equal(model_launch(release_all, fixture, fixture->threads, 1), 0);
+    while (load_relaxed(&mailbox.answer) != load_relaxed(&mailbox.request))
+        sched_yield();
+    store_for_host(&mailbox.request, MAILBOX_CLOSED);
+    pthread_join(host, NULL);
+    assert_int_equal(model_launch(settle, heap, 1, 1), 0);
+
+    const uint32_t pages = fixture->geometry.page_count;
+    assert_in_range(pages, 100, fixture->geometry.most_pages - 1);
+    assert_int_equal(heap_root_of(heap)->present_pages, pages);
+    assert_int_equal(heap_root_of(heap)->faults, 0);
+    assert_int_equal(stats_of(fixture).largest_free_bytes, (size_t)pages * heap_page_bytes(heap));
+    fixture_destroy(fixture);
+}
+
+static void a_heap_grows_while_it_is_used(void **state)
+{
+    (void)state;
+    grow_under_stress(random_steps, 1, false);
+    grow_under_stress(random_steps, 1, true);
+    grow_under_stress(warp_steps, MODEL_MAX_LANES, false);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +396,7 @@ int main(void)
         cmocka_unit_test(a_failing_realloc_starves_nobody),
         cmocka_unit_test(crowds_are_served_from_scattered_pages),
         cmocka_unit_test(checked_mode_finds_no_fault_in_sound_use),
+        cmocka_unit_test(a_heap_grows_while_it_is_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,6 +28,7 @@ struct lane {
 };
 
 static _Thread_local struct lane *self;
+static long chosen_tick;
 
 static void exchange(uint32_t lanes, uint32_t value, uint32_t *values, bool ordered)
 {
@@ -128,14 +129,19 @@ void model_preempt(void)
         sched_yield();
 }
 
-/* A thread that runs alone can only wait in vain, so its clock is fast. */
+void model_set_tick(long nanoseconds)
+{
+    chosen_tick = nanoseconds;
+}
+
+/* With no host to answer, a thread that runs alone can only wait in vain, so its clock is fast. */
 uint32_t thread_ticks(void)
 {
     struct timespec now;
     sched_yield();
     clock_gettime(CLOCK_MONOTONIC, &now);
-    const long nanoseconds_in_tick = self->crowded ? 4000000 : 1000;
-    return (uint32_t)(now.tv_nsec / nanoseconds_in_tick);
+    const long usual_tick = self->crowded ? 4000000 : 1000;
+    return (uint32_t)(now.tv_nsec / (chosen_tick != 0 ? chosen_tick : usual_tick));
 }
 
 void thread_trap(void)

@@ -13,6 +13,9 @@ typedef int model_kernel(void *argument, uint32_t thread);
  * multiprocessor. */
 int model_launch(model_kernel *kernel, void *argument, uint32_t warps, uint32_t lanes);
 
+/* How long a tick of the threads' clock lasts. With 0, the default, the model chooses. */
+void model_set_tick(long nanoseconds);
+
 /* Every lane of a warp calls this. Those that pass the same branch go on together. */
 void model_branch(uint32_t branch);
 

@@ -46,7 +46,7 @@ static void bad_growth_is_named(void **state)
     expect_failure(cuddev_heap_create_growable(&heap, 4 << 20, 2 << 20, 0), invalid,
                    "from the first size, 4194304 bytes, to 1 TiB, and 2097152");
     expect_failure(cuddev_heap_create_growable(&heap, 4 << 20, SIZE_MAX, 0), invalid, "to 1 TiB");
-    expect_failure(cuddev_heap_create_growable(&heap, 1 << 20, 1 << 20, 7), invalid, "flags 0x6");
+    expect_failure(cuddev_heap_create_growable(&heap, 1 << 20, 1 << 20, 7), invalid, "flags 0x4");
     assert_null(heap);
 }
 
@@ -56,7 +56,7 @@ static void a_newer_program_is_refused_with_both_versions(void **state)
     cuddev_heap *heap;
     cuddev_heap_stats stats[2];
     expect_failure(cuddev_heap_create_versioned(&heap, 1 << 20, 99), CUDDEV_ERROR_VERSION,
-                   "layout 99, but libcuddev " PACKAGE_VERSION " has layout 1");
+                   "layout 99, but libcuddev " PACKAGE_VERSION " has layout 2");
     expect_failure(cuddev_heap_create_versioned(&heap, 1 << 20, 0), CUDDEV_ERROR_VERSION,
                    "layout 0");
     expect_failure(cuddev_heap_get_stats_sized(NULL, stats, sizeof stats, NULL),

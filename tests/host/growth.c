@@ -1,62 +1,9 @@
-/* Heaps that grow and are trimmed. Touching memory that is not mapped ends the program. */
-#include "fixture.h"
-
-#include "../heap/warp-model.h"
-#include "../support/heap-checks.h"
+/* Heaps that the host grows and trims. */
+#include "growable.h"
 
 #include <string.h>
 
-#define STEP (2 * MEBIBYTE)
 enum { WARPS = 2, LANES = 2, HELD_BY_EACH = 64 };
-
-struct request {
-    cuddev_heap *heap;
-    size_t bytes;
-    void *block;
-};
-
-static int resize_block(void *argument, uint32_t thread)
-{
-    struct request *request = argument;
-    (void)thread;
-    if (request->bytes != 0)
-        request->block = cuddev_malloc(request->heap, request->bytes);
-    else
-        cuddev_free(request->heap, request->block);
-    return 0;
-}
-
-static char *allocate(cuddev_heap *heap, size_t bytes)
-{
-    struct request request = {heap, bytes, NULL};
-    model_launch(resize_block, &request, 1, 1);
-    return request.block;
-}
-
-static void release(cuddev_heap *heap, void *block)
-{
-    model_launch(resize_block, &(struct request){heap, 0, block}, 1, 1);
-}
-
-static cuddev_heap *create(size_t bytes, size_t max_bytes, unsigned flags)
-{
-    cuddev_heap *heap = NULL;
-    assert_ok(cuddev_heap_create_growable(&heap, bytes, max_bytes, flags));
-    return heap;
-}
-
-static void expect_nothing_held(void)
-{
-    assert_int_equal(stand_in.mapped_bytes, 0);
-    assert_int_equal(stand_in.reserved_bytes, 0);
-    assert_int_equal(stand_in.memory_handles, 0);
-}
-
-static void destroy(cuddev_heap *heap)
-{
-    assert_ok(cuddev_heap_destroy(heap));
-    expect_nothing_held();
-}
 
 static void expect_one_free_stretch(cuddev_heap *heap, size_t capacity)
 {
@@ -210,7 +157,7 @@ static void resizing_keeps_the_statistics(void **state)
     destroy(heap);
 }
 
-static void the_ledger_can_move_by_less_than_its_length(void **state)
+static void the_ledger_grows_with_the_heap(void **state)
 {
     (void)state;
     cuddev_heap *heap = create(300 * MEBIBYTE, 1024 * MEBIBYTE, CUDDEV_HEAP_CHECKED);
@@ -335,7 +282,7 @@ int main(void)
         on_a_fresh_machine(a_trimmed_heap_is_as_sparing_as_a_small_one),
         on_a_fresh_machine(a_reset_keeps_the_holes),
         on_a_fresh_machine(resizing_keeps_the_statistics),
-        on_a_fresh_machine(the_ledger_can_move_by_less_than_its_length),
+        on_a_fresh_machine(the_ledger_grows_with_the_heap),
         on_a_fresh_machine(a_heap_that_cannot_be_laid_out_holds_nothing),
         on_a_fresh_machine(a_failure_at_any_step_loses_nothing),
         on_a_fresh_machine(blocks_survive_growth_and_trimming),

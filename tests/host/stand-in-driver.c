@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr, misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -50,6 +51,8 @@ static CUresult describe_pointer(unsigned count, const CUpointer_attribute *attr
                                  void **values, CUdeviceptr pointer)
 {
     const int device = stand_in_device_of((const void *)pointer);
+    if ((void *)pointer == stand_in.registered[0] || (void *)pointer == stand_in.registered[1])
+        *(unsigned *)values[0] = CU_MEMORYTYPE_HOST;
     for (unsigned index = 0; index < count && device >= 0; index++) {
         if (attributes[index] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
             *(unsigned *)values[index] = CU_MEMORYTYPE_DEVICE;
@@ -105,15 +108,22 @@ static CUresult create_memory(CUmemGenericAllocationHandle *memory, size_t bytes
                               const CUmemAllocationProp *kind, unsigned long long flags)
 {
     assert_int_equal(kind->location.id, stand_in_current_device());
-    if (is_time_to_fail())
+    while (stand_in.is_stalled)
+        usleep(100);
+    const size_t total = stand_in.mapped_bytes + stand_in.unreleased_bytes + bytes;
+    if (is_time_to_fail() ||
+        (stand_in.most_mapped_bytes != 0 && total > stand_in.most_mapped_bytes))
         return CUDA_ERROR_OUT_OF_MEMORY;
     *memory = bytes;
+    stand_in.unreleased_bytes += bytes;
+    stand_in.created_pieces++;
     stand_in.memory_handles++;
     return CUDA_SUCCESS;
 }
 
 static CUresult release_memory(CUmemGenericAllocationHandle memory)
 {
+    stand_in.unreleased_bytes -= memory;
     stand_in.memory_handles--;
     return CUDA_SUCCESS;
 }

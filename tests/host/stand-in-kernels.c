@@ -1,6 +1,7 @@
 /* The host library's kernels, run on the host. Their bodies are the real ones. */
 #include "stand-in.h"
 
+#include "../../src/heap/demand.h"
 #include "../../src/heap/format.h"
 #include "../../src/heap/recall.h"
 #include "../../src/host/format.h"
@@ -25,8 +26,8 @@ cudaError_t format_launch(struct heap_geometry geometry, cudaStream_t stream)
 {
     memset(geometry_bookkeeping(geometry).first, 0, geometry_bookkeeping(geometry).bytes);
     memset(geometry_ledger(geometry).first, 0, geometry_ledger(geometry).bytes);
-    for (uint32_t chunk = 0; chunk < chunks_for(geometry.page_count); chunk++)
-        format_part(geometry.handle, geometry.page_count, chunk);
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        format_new_share(geometry, rank, RANKS);
     return launched(stream);
 }
 
@@ -39,11 +40,11 @@ cudaError_t format_launch_growable(cuddev_heap *heap, cudaStream_t stream)
     return launched(stream);
 }
 
-cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t absent_pages,
+cudaError_t format_launch_resized(struct heap_geometry geometry, uint32_t present_pages,
                                   cudaStream_t stream)
 {
     for (uint32_t rank = 0; rank < RANKS; rank++)
-        format_resized_share(geometry.handle, geometry.page_count, absent_pages, rank, RANKS);
+        format_resized_share(geometry.handle, geometry.page_count, present_pages, rank, RANKS);
     return launched(stream);
 }
 
@@ -55,6 +56,7 @@ cudaError_t format_load_resized(void)
 static int recall_reserves(void *heap, uint32_t thread)
 {
     (void)thread;
+    demand_settle(heap);
     feed_recall_all(heap);
     return 0;
 }

@@ -139,6 +139,31 @@ cudaError_t cudaFreeHost(void *memory)
     return cudaFree(memory);
 }
 
+static cudaError_t replace_registered(void *old, void *new)
+{
+    const int index = stand_in.registered[0] != old;
+    if (stand_in.registered[index] != old)
+        return stand_in.last_error = cudaErrorInvalidValue;
+    stand_in.registered[index] = new;
+    return bind_and_succeed();
+}
+
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags)
+{
+    return replace_registered(NULL, memory);
+}
+
+cudaError_t cudaHostUnregister(void *memory)
+{
+    return replace_registered(memory, NULL);
+}
+
+cudaError_t cudaHostGetDevicePointer(void **on_device, void *memory, unsigned flags)
+{
+    *on_device = memory;
+    return bind_and_succeed();
+}
+
 cudaError_t cudaMemsetAsync(void *first, int value, size_t bytes, cudaStream_t stream)
 {
     memset(first, value, bytes);

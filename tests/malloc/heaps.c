@@ -1,4 +1,5 @@
 /* Which default heap each binary gets, and what is done for it between kernels, on a model. */
+#include "../../src/heap/mailbox.h"
 #include "../../src/override/host/watch.h"
 #include "../support/unit.h"
 #include "model.h"
@@ -185,6 +186,54 @@ static void the_environment_overrules_the_limit(void **state)
     assert_true(set_limit(64 * MIB));
     assert_ptr_equal(launch(&program), heap);
     assert_int_equal(heap->bytes, 3 * MIB);
+    assert_int_equal(heap->max_bytes, 0);
+}
+
+static void the_limit_is_where_a_heap_starts(void **state)
+{
+    (void)state;
+    assert_int_equal(launch(&program)->bytes, 26 * MIB);
+    assert_int_equal(launch(&program)->max_bytes, 512 * MIB);
+    assert_true(set_limit(600 * MIB));
+    assert_int_equal(launch(&program)->max_bytes, launch(&program)->bytes);
+}
+
+static void a_device_that_cannot_map_gets_a_fixed_heap(void **state)
+{
+    (void)state;
+    model.devices[0].cannot_map = true;
+    cuddev_heap *heap = launch(&program);
+    assert_true(heap->bytes == 26 * MIB && heap->max_bytes == 0);
+    assert_string_equal(printed, "");
+    heap->notices[REFUSAL] = 1;
+    service->after_wait();
+    assert_non_null(strstr(printed, "whose heap has 26 MiB. Raise cudaLimitMallocHeapSize"));
+}
+
+static void a_reset_gives_the_memory_back_at_once(void **state)
+{
+    (void)state;
+    const cuddev_heap *kept = launch(&program);
+    model.current = 1;
+    const cuddev_heap *ended = launch(&program);
+    reset(1);
+    assert_true(ended->forgotten && !kept->forgotten);
+}
+
+static void a_refusal_says_why_the_heap_did_not_grow(void **state)
+{
+    (void)state;
+    const char *words[] = {[AT_MAXIMUM] = "can grow to 512 MiB. Set CUDDEV_MALLOC_SIZE",
+                           [DEVICE_FULL] = "the device is full. Leave",
+                           [NO_ANSWER] = "did not map memory in time"};
+    for (unsigned obstacle = AT_MAXIMUM; obstacle <= NO_ANSWER; obstacle++) {
+        uint64_t *notices = launch(&program)->notices;
+        notices[REFUSALS_OBSTACLE] = obstacle;
+        notices[REFUSAL] = 1;
+        printed[0] = '\0';
+        reset(0);
+        assert_non_null(strstr(printed, words[obstacle]));
+    }
 }
 
 static void a_reset_reports_its_own_device_once(void **state)
@@ -272,7 +321,7 @@ static void each_kind_of_notice_is_printed_once(void **state)
     notices[REFUSAL] = 77;
     notices[FOREIGN_POINTER] = 0xabc0;
     service->after_wait();
-    assert_non_null(strstr(printed, "NULL for 77 bytes on device 0, whose heap has 26 MiB. Raise"));
+    assert_non_null(strstr(printed, "NULL for 77 bytes on device 0, whose heap"));
     assert_non_null(strstr(printed, "0xabc0 on device 0, which is no block of its heap. It was"));
     assert_int_equal(model.drains, 0);
     printed[0] = '\0';
@@ -371,6 +420,10 @@ int main(void)
         TEST(a_full_device_gets_the_bare_limit),
         TEST(no_room_is_said_once_and_can_be_mended),
         TEST(the_environment_overrules_the_limit),
+        TEST(the_limit_is_where_a_heap_starts),
+        TEST(a_device_that_cannot_map_gets_a_fixed_heap),
+        TEST(a_reset_gives_the_memory_back_at_once),
+        TEST(a_refusal_says_why_the_heap_did_not_grow),
         TEST(a_reset_reports_its_own_device_once),
         TEST(a_crashed_device_is_reported_as_unreadable),
         TEST(other_limits_can_change_while_the_heap_is_in_use),

@@ -7,7 +7,7 @@
 
 struct model model;
 
-static struct cuddev_heap heaps[64];
+static struct cuddev_heap heaps[128];
 static size_t heap_count;
 static int pushed_from;
 
@@ -113,7 +113,7 @@ void capture_restore(enum cudaStreamCaptureMode mode)
 struct foreign_blocks {
     int device;
     uint64_t context_id;
-    uint64_t notices[NOTICE_COUNT];
+    uint64_t notices[NOTICE_WORDS];
 };
 
 uint64_t context_memory_id(const void *address)
@@ -174,21 +174,29 @@ cuddev_status gpu_get_heap_limit(size_t *bytes)
     return CUDDEV_OK;
 }
 
-cuddev_status gpu_create_heap(cuddev_heap **heap, size_t bytes, bool checked,
+size_t gpu_get_memory_bytes(void)
+{
+    return 1 << 30;
+}
+
+cuddev_status gpu_create_heap(cuddev_heap **heap, struct heap_size size, bool checked,
                               const struct heap_annex *annex)
 {
     (void)checked;
     struct model_device *device = &model.devices[model.current];
-    if (bytes > device->free_bytes)
+    if (size.max_bytes != 0 && device->cannot_map)
+        return CUDDEV_ERROR_CUDA;
+    if (size.bytes > device->free_bytes)
         return CUDDEV_ERROR_OUT_OF_MEMORY;
     if (heap_count == sizeof heaps / sizeof *heaps)
         abort();
-    device->free_bytes -= bytes;
+    device->free_bytes -= size.bytes;
     model.heaps_made++;
     *heap = &heaps[heap_count++];
     **heap = (cuddev_heap){.device = model.current,
                            .context_id = device->context_id,
-                           .bytes = bytes,
+                           .bytes = size.bytes,
+                           .max_bytes = size.max_bytes,
                            .notices = annex->notices};
     return CUDDEV_OK;
 }
@@ -197,6 +205,11 @@ void gpu_destroy_heap(cuddev_heap *heap)
 {
     model.devices[heap->device].free_bytes += heap->bytes;
     heap->destroyed = true;
+}
+
+void gpu_forget_heap(cuddev_heap *heap)
+{
+    heap->forgotten = true;
 }
 
 cuddev_status gpu_write_handle(void *variable, cuddev_heap *heap)

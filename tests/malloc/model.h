@@ -13,16 +13,16 @@ enum { DEVICES = 2 };
 struct cuddev_heap {
     int device;
     uint64_t context_id;
-    size_t bytes;
+    size_t bytes, max_bytes;
     uint64_t *notices;
-    bool destroyed;
+    bool destroyed, forgotten;
     cuddev_heap_stats stats;
 };
 
 struct model_device {
     uint64_t context_id; /* 0 until it has a context */
     size_t limit, stack_limit, free_bytes;
-    bool has_crashed, has_cudas_heap;
+    bool has_crashed, has_cudas_heap, cannot_map;
 };
 
 extern struct model {

@@ -45,31 +45,35 @@ check "device code registers before static objects are made" registers_early
 cases ./app "static runtime" "${launches[@]}" threads no_launch reset each_device own_context \
     green_context keeps_last_error late_limit by_driver_after_reset recursion \
     drain_waits_for_no_kernel
+cases ./app "on demand" grows_and_is_trimmed survivors memory_goes_with_the_context \
+    ends_while_growing grows_after_a_fork
+check "on demand: when launches block" quietly CUDA_LAUNCH_BLOCKING=1 ./app grows_and_is_trimmed
 check "static runtime: loading the drain eagerly reserves no heap of CUDA's" \
     quietly CUDA_MODULE_LOADING=EAGER ./app late_limit
 check "the first launch of a kernel that is loaded does not wait" quietly ./app launch_behind_a_gate
 check "recursion in checked mode" run CUDDEV_MALLOC_CHECK=1 ./app recursion
 check "a launch from a static constructor" quietly AT_START=1 ./app constructor
 for mib in 4 8 12 14 48; do
-    check "what fits $mib MiB of CUDA's heap fits ours" quietly CUDDEV_MALLOC_QUIET=1 ./app fits $mib
+    check "what fits $mib MiB of CUDA's heap fits ours" quietly ./app fits $mib
 done
 check "and in checked mode" run CUDDEV_MALLOC_CHECK=1 ./app fits 48
 check "the environment sets the size" quietly CUDDEV_MALLOC_QUIET=1 CUDDEV_MALLOC_SIZE=' 200 MiB' ./app size_is 200
 
-check "the heap is reserved once" quietly CUDDEV_MALLOC_QUIET=1 ./app reserved_once
+check "the heap is reserved once" quietly ./app reserved_once
 
-# one_error CASE PATTERN
+# one_error CASE PATTERN [NAME=VALUE]
 one_error() {
-    run ./app "$1"
+    run "${@:3}" ./app "$1"
     says "^libcuddev-malloc: error: .*$2"
     [ "$(wc -l <said.txt)" = 1 ]
 }
 for name in cudas_block_goes_back many_go_back goes_back_late goes_back_in_a_graph; do
     check "beside CUDA's heap: $name" one_error $name 'hands such blocks back to CUDA'
 done
-check "blocks that CUDA's free loses are named as the cause" one_error ours_goes_to_cuda "went to CUDA's free"
+check "blocks that CUDA's free loses are named as the cause" one_error ours_goes_to_cuda "went to CUDA's free" \
+    CUDDEV_MALLOC_SIZE=26M
 check "stray pointers are named, and left alone" one_error stray_pointers 'It was left alone'
-check "a refusal is named" one_error careless 'NULL for 1073741824 bytes.*Raise cudaLimitMallocHeapSize'
+check "a refusal is named" one_error careless 'NULL for 1099511627776 bytes.*can grow to.*CUDDEV_MALLOC_SIZE'
 check "also if the kernel then crashes" one_error crashes_on_null 'malloc returned NULL'
 check "a double free is named" one_error frees_a_large_block_twice 'freed twice'
 
@@ -108,7 +112,7 @@ check "a heap that does not fit the GPU is explained" says_there_is_no_room
 reports() {
     run CUDDEV_MALLOC_QUIET=1 CUDDEV_MALLOC_REPORT=1 ./app "$1"
     says 'device 0: peak: 0\.[1-9] of 2[0-9]\.[0-9] MiB'
-    says 'refused calls: 1, the largest for 1073741824 bytes'
+    says 'refused calls: 1, the largest for 1099511627776 bytes'
     says 'faults: 0'
     says 'leaked blocks: 2, which take 144 bytes'
     [ "$(wc -l <said.txt)" = 4 ]

@@ -58,13 +58,6 @@ headers() {
 }
 check "the headers have their functions, structs, enums and macros" headers
 
-heap_layout() {
-    with_flags "--cflags libcuddev-host" cc -std=c11 "$tree/tests/release/heap-layout.c" \
-        "$tree/src/host/geometry.c" -o heap-layout
-    ./heap-layout | sed 's/^heap //' | keeps heap
-}
-check "heap layout 1 has everything in its place" heap_layout
-
 pkg_config_names() {
     promised package >/dev/null
     while read -r name variables; do

@@ -8,7 +8,7 @@ import importlib
 import types
 
 from ._algorithms import scan, sort, sort_pairs, sum
-from ._heap import Heap, HeapStats, Leaks
+from ._heap import Heap, HeapStats, Leaks, Obstacle
 from ._installation import (
     __version__,
     get_cmake_dir,
@@ -35,6 +35,7 @@ __all__ = [
     "HeapStats",
     "Leaks",
     "Module",
+    "Obstacle",
     "Status",
     "ToolchainError",
     "__version__",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import dataclasses
+import enum
 import operator
 import weakref
 from typing import Any
@@ -15,7 +16,17 @@ from ._installation import HEAP_LAYOUT
 MIN_BYTES = 1 << 20
 _MAX_BYTES = 1 << 40
 _CHECKED_FLAG = 1
+_ON_DEMAND_FLAG = 2
 _GROWTH_STEP_BYTES = 2 << 20
+
+
+class Obstacle(enum.IntEnum):
+    """The values of cuddev_heap_obstacle: why a heap on demand did not grow for a call."""
+
+    NONE = 0
+    MAXIMUM = 1
+    DEVICE_FULL = 2
+    NO_ANSWER = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +41,7 @@ class HeapStats:
     refused_calls: int
     largest_refused_bytes: int
     faults: int
+    obstacle: Obstacle = Obstacle.NONE
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,7 +79,8 @@ class Heap:
 
     It ends with close(), with its `with` block, or when nothing refers to it. A checked heap
     records double frees, foreign pointers and overruns. The default device is the current one.
-    With max_bytes it can grow to that capacity, and be trimmed.
+    With max_bytes it can grow to that capacity, and be trimmed. With on_demand it also grows by
+    itself while kernels run, up to max_bytes or else until the device is full.
     """
 
     def __init__(
@@ -75,14 +88,17 @@ class Heap:
         bytes: int,
         *,
         max_bytes: int | None = None,
+        on_demand: bool = False,
         checked: bool = False,
         device: int | None = None,
     ) -> None:
         size = _size_from(MIN_BYTES, bytes, "a heap has 1 MiB")
         if max_bytes is not None:
             max_bytes = _size_from(size, max_bytes, f"max_bytes is from {size} bytes")
+        elif on_demand:
+            max_bytes = _MAX_BYTES
         with contextlib.nullcontext() if device is None else _driver.visiting(device):
-            self._create(size, None, checked, max_bytes)
+            self._create(size, None, checked, max_bytes, on_demand)
 
     @classmethod
     def inside(cls, memory: Any, *, checked: bool = False, stream: Any = None) -> Heap:
@@ -101,14 +117,19 @@ class Heap:
         return heap
 
     def _create(
-        self, size: int, memory: _arrays.Array | None, checked: bool, max_bytes: int | None = None
+        self,
+        size: int,
+        memory: _arrays.Array | None,
+        checked: bool,
+        max_bytes: int | None = None,
+        on_demand: bool = False,
     ) -> None:
         handle = ctypes.c_void_p()
         address = None if memory is None else memory.address
         result = ctypes.byref(handle)
         if max_bytes is not None:
             function = "cuddev_heap_create_growable_versioned"
-            flags = _CHECKED_FLAG if checked else 0
+            flags = (_CHECKED_FLAG if checked else 0) | (_ON_DEMAND_FLAG if on_demand else 0)
             _library.call(function, result, size, max_bytes, flags, HEAP_LAYOUT)
         elif checked:
             function = "cuddev_heap_create_checked_versioned"
@@ -118,9 +139,11 @@ class Heap:
         else:
             _library.call("cuddev_heap_create_versioned", result, size, HEAP_LAYOUT)
         self._handle = handle.value or 0
-        # Upper bounds of its capacity: as it is, and as it may become.
+        # Upper bounds of its capacity: with no call of grow(), and with any.
         self._bytes = size if max_bytes is None else _in_whole_steps(size)
         self._most_bytes = size if max_bytes is None else _in_whole_steps(max_bytes)
+        if on_demand:
+            self._bytes = self._most_bytes
         self._ending = weakref.finalize(self, _destroy, self._handle, memory)
         # At exit the driver frees it, and a framework may have shut CUDA down before us.
         self._ending.atexit = False
@@ -177,8 +200,8 @@ class Heap:
         """Waits for the stream, and says how full the heap is."""
         stats = _library.HeapStats()
         self._fill("cuddev_heap_get_stats_sized", stats, stream)
-        names = [field.name for field in dataclasses.fields(HeapStats)]
-        return HeapStats(*(getattr(stats, name) for name in names))
+        values = {field.name: getattr(stats, field.name) for field in dataclasses.fields(HeapStats)}
+        return HeapStats(**{**values, "obstacle": Obstacle(stats.obstacle)})
 
     def check(self, stream: Any = None) -> Leaks:
         """Waits for the stream, and raises Error if this checked heap has been misused."""

@@ -48,6 +48,7 @@ class HeapStats(ctypes.Structure):
         ("refused_calls", c_size_t),
         ("largest_refused_bytes", c_size_t),
         ("faults", c_size_t),
+        ("obstacle", c_int),
     ]
 
 

@@ -70,7 +70,8 @@ cuddev_status cuddev_heap_create_growable_versioned(cuddev_heap **heap, size_t b
                                                     size_t max_bytes, unsigned flags,
                                                     unsigned layout)
 {
-    (void)note("maximum %zu %s\n", max_bytes, flags == CUDDEV_HEAP_CHECKED ? "checked" : "plain");
+    (void)note("maximum %zu %s%s\n", max_bytes, flags & CUDDEV_HEAP_CHECKED ? "checked" : "plain",
+               flags & CUDDEV_HEAP_ON_DEMAND ? " on-demand" : "");
     return create("create_growable", heap, NULL, bytes, layout);
 }
 
@@ -106,7 +107,8 @@ cuddev_status cuddev_heap_get_stats_sized(cuddev_heap *heap, cuddev_heap_stats *
                                  .peak_bytes = 200,
                                  .refused_calls = 3,
                                  .largest_refused_bytes = 800,
-                                 .faults = 1};
+                                 .faults = 1,
+                                 .obstacle = CUDDEV_OBSTACLE_DEVICE_FULL};
     return note("stats %zu %zu\n", number(heap), number(stream));
 }
 

@@ -22,6 +22,12 @@ def test_statuses_are_the_headers() -> None:
     assert {name: int(value) for name, value in values} == cuddev.Status.__members__
 
 
+def test_obstacles_are_the_headers() -> None:
+    header = Path(cuddev.get_include(), "cuddev", "heap.h").read_text()
+    values = re.findall(r"CUDDEV_OBSTACLE_(\w+) = (\d+)", header)
+    assert {name: int(value) for name, value in values} == cuddev.Obstacle.__members__
+
+
 def test_real_library_says_why_there_is_no_heap() -> None:
     with pytest.raises(cuddev.Error, match=r"cuddev_heap_create: .+"):
         cuddev.Heap(1 << 40)
@@ -68,6 +74,19 @@ def test_heap_grows_and_is_trimmed(cuda: StandIn, checked: bool, mode: str) -> N
         ("grow", int(heap), 5 << 32),
         ("trim", int(heap), 3 << 32),
         ("trim", int(heap), 0),
+    ]
+
+
+def test_heap_on_demand_needs_no_maximum(cuda: StandIn) -> None:
+    heaps = [
+        cuddev.Heap(MIB, on_demand=True),
+        cuddev.Heap(MIB, max_bytes=9 << 32, on_demand=True, checked=True),
+    ]
+    assert cuda.calls() == [
+        ("maximum", 1 << 40, "plain", "on-demand"),
+        ("create_growable", int(heaps[0]), 0, MIB),
+        ("maximum", 9 << 32, "checked", "on-demand"),
+        ("create_growable", int(heaps[1]), 0, MIB),
     ]
 
 
@@ -122,6 +141,7 @@ def test_answers_are_read_as_the_header_lays_them_out(cuda: StandIn) -> None:
         refused_calls=3,
         largest_refused_bytes=800,
         faults=1,
+        obstacle=cuddev.Obstacle.DEVICE_FULL,
     )
     assert heap.check(STREAM) == cuddev.Leaks(blocks=1, bytes=24, examples={handle: 24})
     heap.reset(stream=0)

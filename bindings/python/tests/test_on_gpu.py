@@ -107,6 +107,16 @@ def test_refused_block_fits_after_growth(checked: bool) -> None:
         assert raised.value.status is cuddev.Status.OUT_OF_MEMORY
 
 
+def test_heap_on_demand_grows_for_a_sort() -> None:
+    cupy = pytest.importorskip("cupy", reason="cupy is not installed")
+    keys = cupy.arange(20_000_000, 0, -1)
+    with cuddev.Heap(1 << 20, on_demand=True) as heap:
+        cuddev.sort(keys, heap=heap)
+        assert heap.stats().capacity_bytes > keys.nbytes
+        assert heap.stats().obstacle is cuddev.Obstacle.NONE
+    assert (keys == cupy.arange(1, keys.size + 1)).all()
+
+
 def test_numba_functions_give_their_results() -> None:
     pytest.importorskip("numba_cuda", reason="numba_cuda is not installed")
     from cuddev import numba as dev

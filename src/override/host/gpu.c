@@ -3,7 +3,8 @@
 #include "../../host/capture.h"
 #include "../../host/driver.h"
 #include "../../host/format.h"
-#include "../../host/registry.h"
+#include "../../host/mailbox.h"
+#include "../../host/supplier.h"
 #include "../device/foreign-blocks.h"
 #include "drain.h"
 
@@ -14,6 +15,14 @@ cuddev_status gpu_get_heap_limit(size_t *bytes)
 {
     return driver_check(driver()->get_limit(bytes, CU_LIMIT_MALLOC_HEAP_SIZE), DEFAULT_HEAP_CALL,
                         "cuCtxGetLimit");
+}
+
+size_t gpu_get_memory_bytes(void)
+{
+    size_t free_bytes = 0, bytes = 0;
+    if (cudaMemGetInfo(&free_bytes, &bytes) != cudaSuccess)
+        error_clear_own();
+    return bytes;
 }
 
 /* CUDA documents that the limit cannot be set from then on, and has no other way to ask. */
@@ -86,7 +95,7 @@ static cudaError_t create_queue(struct heap_annex *annex)
     return error;
 }
 
-enum { NOTICE_BYTES = NOTICE_COUNT * sizeof(uint64_t) };
+enum { NOTICE_BYTES = NOTICE_WORDS * sizeof(uint64_t) };
 
 /* Memory from cudaMallocHost would vanish in a reset that the hooks do not see. */
 cuddev_status gpu_create_annex(struct heap_annex *annex)
@@ -150,28 +159,54 @@ cuddev_status gpu_drain_now(const struct heap_annex *annex)
     return error_check_cuda(error, DEFAULT_HEAP_CALL, "launching");
 }
 
-cuddev_status gpu_create_heap(cuddev_heap **heap, size_t bytes, bool checked,
+static cuddev_status take_memory(struct heap_record *record, struct heap_size size, bool checked)
+{
+    if (size.max_bytes != 0) {
+        const unsigned flags = CUDDEV_HEAP_ON_DEMAND | (checked ? CUDDEV_HEAP_CHECKED : 0);
+        const cuddev_status status =
+            growable_open(record, size.bytes, size.max_bytes, flags, DEFAULT_HEAP_CALL);
+        return status == CUDDEV_OK ? supplier_add(record->growable, DEFAULT_HEAP_CALL) : status;
+    }
+    const cudaError_t error = cudaMalloc(&record->owned_memory, size.bytes);
+    if (error == cudaSuccess)
+        record->geometry = geometry_plan(record->owned_memory, size.bytes, checked);
+    return error_check_cuda(error, DEFAULT_HEAP_CALL, "cudaMalloc");
+}
+
+static void close_growable(struct growable *growable)
+{
+    supplier_remove(growable);
+    (void)growable_close(growable);
+}
+
+static void give_memory_back(const struct heap_record *record)
+{
+    if (record->growable != NULL)
+        close_growable(record->growable);
+    else if (record->owned_memory != NULL && cudaFree(record->owned_memory) != cudaSuccess)
+        error_clear_own();
+}
+
+cuddev_status gpu_create_heap(cuddev_heap **heap, struct heap_size size, bool checked,
                               const struct heap_annex *annex)
 {
     struct heap_record record = {.is_default = true};
-    cudaError_t error = cudaGetDevice(&record.device);
-    if (error == cudaSuccess)
-        error = cudaMalloc(&record.owned_memory, bytes);
-    if (error != cudaSuccess)
-        return error_check_cuda(error, DEFAULT_HEAP_CALL, "cudaMalloc");
-
-    record.geometry = geometry_plan(record.owned_memory, bytes, checked);
+    cuddev_status status =
+        error_check_cuda(cudaGetDevice(&record.device), DEFAULT_HEAP_CALL, "cudaGetDevice");
+    if (status == CUDDEV_OK)
+        status = take_memory(&record, size, checked);
     record.geometry.notices = annex->notices_on_device;
     record.geometry.foreign_blocks = annex->foreign_blocks;
     record.greatest_capacity = record.geometry.page_count;
-    cuddev_status status =
-        error_check_cuda(lay_out(record.geometry), DEFAULT_HEAP_CALL, "laying out the heap");
+    if (status == CUDDEV_OK)
+        status =
+            error_check_cuda(lay_out(record.geometry), DEFAULT_HEAP_CALL, "laying out the heap");
     if (status == CUDDEV_OK && !registry_add(&record))
         status = error_report(CUDDEV_ERROR_OUT_OF_MEMORY, DEFAULT_HEAP_CALL, "out of host memory");
     if (status == CUDDEV_OK)
         *heap = record.geometry.handle;
     else
-        (void)cudaFree(record.owned_memory);
+        give_memory_back(&record);
     return status;
 }
 
@@ -179,7 +214,17 @@ void gpu_destroy_heap(cuddev_heap *heap)
 {
     struct heap_record record;
     if (registry_remove(heap, &record))
-        (void)error_check_cuda(cudaFree(record.owned_memory), DEFAULT_HEAP_CALL, "cudaFree");
+        give_memory_back(&record);
+}
+
+/* The handle of a fixed heap may have gone to another by now. A growable one keeps its addresses.
+ */
+void gpu_forget_heap(cuddev_heap *heap)
+{
+    struct heap_record record;
+    if (registry_find(heap, &record) && record.is_default && record.growable != NULL &&
+        mailbox_is_orphaned(record.growable->mailbox) && registry_remove(heap, &record))
+        close_growable(record.growable);
 }
 
 cuddev_status gpu_write_handle(void *variable, cuddev_heap *heap)

@@ -11,6 +11,9 @@
 
 cuddev_status gpu_get_heap_limit(size_t *bytes);
 
+/* All the device's memory, free or not; or 0. */
+size_t gpu_get_memory_bytes(void);
+
 /* Whether a kernel that calls CUDA's own malloc or free has been launched. */
 bool gpu_has_cudas_heap(void);
 
@@ -35,10 +38,18 @@ cuddev_status gpu_drain(const struct heap_annex *annex, cudaStream_t stream);
 /* The same in a stream of its own, for which it waits up to about two seconds. */
 cuddev_status gpu_drain_now(const struct heap_annex *annex);
 
+struct heap_size {
+    size_t bytes;
+    size_t max_bytes; /* to which it grows on demand; or 0 */
+};
+
 /* cuddev_heap_destroy refuses such a heap. */
-cuddev_status gpu_create_heap(cuddev_heap **heap, size_t bytes, bool checked,
+cuddev_status gpu_create_heap(cuddev_heap **heap, struct heap_size size, bool checked,
                               const struct heap_annex *annex);
+/* The context has no work that uses the heap. */
 void gpu_destroy_heap(cuddev_heap *heap);
+/* Frees what a heap's context did not take with it when it ended. It creates no other. */
+void gpu_forget_heap(cuddev_heap *heap);
 
 /* It is there on return, for kernels in any stream. */
 cuddev_status gpu_write_handle(void *variable, cuddev_heap *heap);

@@ -110,13 +110,14 @@ static cuddev_status make_heap(struct default_heap *heap)
             return status;
         heap->watch = watch;
         heap->memory_id = context_memory_id(heap->watch->annex.foreign_blocks);
-        report_at_exit();
     }
-    size_t bytes = 0;
-    const cuddev_status status = size_create_heap(&heap->handle, &heap->watch->annex, &bytes);
+    struct heap_size size = {0};
+    const cuddev_status status = size_create_heap(&heap->handle, &heap->watch->annex, &size);
+    /* Only now, so that the heap can still grow while the report waits for its kernels. */
+    report_at_exit();
     if (status != CUDDEV_OK)
         return status;
-    heap->watch->heap_bytes = bytes;
+    heap->watch->heap_bytes = size.max_bytes != 0 ? size.max_bytes : size.bytes;
     return tell_variables(heap);
 }
 
@@ -150,7 +151,7 @@ void heaps_detach(const void *owner)
         detach_from(heap, owner);
 }
 
-static void forget_ended_contexts(void)
+void heaps_forget_ended(void)
 {
     struct default_heap **place = &heaps;
     while (*place != NULL) {
@@ -160,6 +161,8 @@ static void forget_ended_contexts(void)
             continue;
         }
         report_once(heap);
+        if (heap->handle != NULL)
+            gpu_forget_heap(heap->handle);
         watch_close(heap->watch);
         while (heap->attachments != NULL)
             detach_from(heap, heap->attachments->owner);
@@ -173,7 +176,7 @@ static struct default_heap *find_or_add(const struct context *context)
     struct default_heap *heap = default_heap_find(context);
     if (heap != NULL)
         return heap;
-    forget_ended_contexts();
+    heaps_forget_ended();
     heap = malloc(sizeof *heap);
     if (heap == NULL) {
         error_report(CUDDEV_ERROR_OUT_OF_MEMORY, DEFAULT_HEAP_CALL, "out of host memory");

@@ -41,6 +41,9 @@ void default_heap_attach(const struct context *context, const void *owner, void 
 
 void heaps_detach(const void *owner);
 
+/* Frees all that is left of the heaps whose contexts have ended. */
+void heaps_forget_ended(void);
+
 /* Whether a new heap could take the place of the present one. Its context is current. */
 bool default_heap_is_unused(const struct default_heap *heap);
 

@@ -1,6 +1,7 @@
 #include "notice.h"
 
 #include "../../heap/ledger.h"
+#include "../../heap/mailbox.h"
 #include "print.h"
 #include "settings.h"
 
@@ -10,6 +11,28 @@
     "Build all code that allocates or frees with the flags of libcuddev-malloc: `cuddev doctor "   \
     "PROGRAM` names what lacks them."
 
+struct refusal_words {
+    const char *size_is, *cause, *remedy;
+};
+
+static struct refusal_words words_for(uint64_t obstacle)
+{
+    if (obstacle == AT_MAXIMUM)
+        return (struct refusal_words){"can grow to", "", "Set CUDDEV_MALLOC_SIZE to more"};
+    if (obstacle == DEVICE_FULL)
+        return (struct refusal_words){"could grow to", ", but the device is full",
+                                      "Leave more device memory free"};
+    if (obstacle == NO_ANSWER)
+        return (struct refusal_words){
+            "could grow to",
+            ", but the host did not map memory in time, as under compute-sanitizer",
+            "Raise cudaLimitMallocHeapSize, where the heap starts"};
+    return (struct refusal_words){"has", "",
+                                  settings_get()->heap_bytes != 0
+                                      ? "Raise CUDDEV_MALLOC_SIZE"
+                                      : "Raise cudaLimitMallocHeapSize"};
+}
+
 static void print_refusal(const struct notice *notice)
 {
     const char *mix = "";
@@ -17,12 +40,12 @@ static void print_refusal(const struct notice *notice)
         mix =
             "CUDA's own heap is in use too, so the likely cause is that blocks of this one went to "
             "CUDA's free, which loses them. " MEND_THE_MIX " Otherwise: ";
-    print_line("error: malloc returned NULL for %" PRIu64
-               " bytes on device %d, whose heap has %.0f "
-               "MiB. %sRaise %s, or look for leaks with CUDDEV_MALLOC_CHECK=1. If the program "
+    const struct refusal_words words = words_for(notice->obstacle);
+    print_line("error: malloc returned NULL for %" PRIu64 " bytes on device %d, whose heap %s %.0f "
+               "MiB%s. %s%s, or look for leaks with CUDDEV_MALLOC_CHECK=1. If the program "
                "expects NULL, set CUDDEV_MALLOC_QUIET=1.",
-               notice->value, notice->device, (double)notice->heap_bytes / (1 << 20), mix,
-               settings_source_of_size());
+               notice->value, notice->device, words.size_is, (double)notice->heap_bytes / (1 << 20),
+               words.cause, mix, words.remedy);
 }
 
 static void print_foreign_pointer(const struct notice *notice)

@@ -9,6 +9,7 @@
 struct notice {
     unsigned kind; /* and its value, as in heap/ledger.h */
     uint64_t value;
+    uint64_t obstacle; /* of a refusal */
     int device;
     size_t heap_bytes;
     bool beside_cudas_heap;

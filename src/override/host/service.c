@@ -48,9 +48,13 @@ static cudaError_t reset(const struct cuddev_caller *caller)
         heaps_unlock();
     }
     const cudaError_t error = caller->reset();
-    if (error == cudaSuccess)
-        binaries_prepare_after_reset(caller);
-    return error;
+    if (error != cudaSuccess)
+        return error;
+    heaps_lock();
+    heaps_forget_ended();
+    heaps_unlock();
+    binaries_prepare_after_reset(caller);
+    return cudaSuccess;
 }
 
 const struct cuddev_heap_service *cuddev_override_add(const struct cuddev_caller *caller,

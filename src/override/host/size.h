@@ -5,6 +5,7 @@
 #include "gpu.h"
 
 /* Makes one in the current context, as the settings or else cudaLimitMallocHeapSize ask. */
-cuddev_status size_create_heap(cuddev_heap **heap, const struct heap_annex *annex, size_t *bytes);
+cuddev_status size_create_heap(cuddev_heap **heap, const struct heap_annex *annex,
+                               struct heap_size *size);
 
 #endif

@@ -44,8 +44,12 @@ static void print_once(struct watch *watch, unsigned kind, uint64_t value)
 {
     if (value == 0 || settings_get()->quiet || atomic_exchange(&watch->has_printed[kind], true))
         return;
-    const struct notice notice = {kind, value, watch->context.device, watch->heap_bytes,
-                                  watch->sees_cudas_heap};
+    const struct notice notice = {.kind = kind,
+                                  .value = value,
+                                  .obstacle = watch_notice(watch, REFUSALS_OBSTACLE),
+                                  .device = watch->context.device,
+                                  .heap_bytes = watch->heap_bytes,
+                                  .beside_cudas_heap = watch->sees_cudas_heap};
     notice_print(&notice);
 }
 

@@ -27,7 +27,7 @@ struct watch {
     struct context context;
     struct heap_annex annex;
     struct stack stack;
-    atomic_size_t heap_bytes;
+    atomic_size_t heap_bytes;  /* the most that it can have */
     atomic_int early_launches; /* that are still to come */
     atomic_bool sees_cudas_heap;
     atomic_bool has_printed[NOTICE_COUNT];

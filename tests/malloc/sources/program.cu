@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // These are in whole.cu, which is built without -rdc.
@@ -13,7 +14,7 @@ void cudas_release(void *block);
 const void *cudas_kernel();
 unsigned cudas_capacity(size_t bytes);
 
-constexpr size_t MIB = 1 << 20;
+constexpr size_t MIB = 1 << 20, TOO_MUCH = MIB * MIB;
 static size_t number;
 
 __global__ void allocate(void **block, size_t bytes)
@@ -378,7 +379,7 @@ static void reserved_once()
     const size_t before = free_memory();
     const size_t bytes = min(before / 8 / MIB, size_t(16000)) * MIB;
     SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes));
-    EXPECT(allocated(bytes) != NULL && allocated(bytes / 2) == NULL);
+    EXPECT(allocated(bytes) != NULL);
     EXPECT(limit() == bytes);
     EXPECT(before - free_memory() < bytes * 7 / 4);
 }
@@ -418,13 +419,104 @@ static void fits()
 {
     SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, number * MIB));
     unsigned *refused = visible<unsigned>();
+    const size_t capacity = default_stats().capacity_bytes;
     for (size_t bytes : {4097, 8193, 16385, 20481, 32769, 65537, 131073, 3000000}) {
         const unsigned count = cudas_capacity(bytes);
         allocate_many<<<count / 64 + 1, 64>>>(bytes, count, refused);
         finish();
         EXPECT(count != 0 && *refused == 0);
+        // They would have fitted with no growth, for which the device may have no room.
+        EXPECT(default_stats().used_bytes <= capacity);
         EXPECT(cuddev_heap_reset(cuddev_default_heap(), NULL) == CUDDEV_OK);
     }
+}
+
+static void take_two_gibibytes()
+{
+    unsigned *refused = visible<unsigned>();
+    allocate_many<<<4096, 256>>>(2048, 1 << 20, refused);
+    EXPECT(default_stats().used_bytes == 2048 * MIB && *refused == 0);
+}
+
+static void grows_and_is_trimmed()
+{
+    take_two_gibibytes();
+    EXPECT(limit() == 8 * MIB);
+    EXPECT(cuddev_heap_reset(cuddev_default_heap(), NULL) == CUDDEV_OK);
+    EXPECT(cuddev_heap_trim(cuddev_default_heap(), 0) == CUDDEV_OK);
+    EXPECT(default_stats().capacity_bytes == 2 * MIB);
+    take_two_gibibytes();
+}
+
+__global__ void allocate_each(void **blocks, size_t bytes, unsigned *refused)
+{
+    if ((blocks[blockIdx.x * blockDim.x + threadIdx.x] = malloc(bytes)) == NULL)
+        *refused = 1;
+}
+
+__global__ void keep_one_in_16(void **blocks)
+{
+    if (threadIdx.x % 16 != 0)
+        free(blocks[blockIdx.x * blockDim.x + threadIdx.x]);
+}
+
+// The survivors pin pages that no later size can use. CUDA's heap of this limit serves them all.
+static void survivors()
+{
+    SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 128 * MIB));
+    unsigned *refused = visible<unsigned>();
+    void **blocks = visible<void *>(16384);
+    for (size_t bytes = 4096; bytes <= 20480; bytes += bytes / 5) {
+        const unsigned grid = unsigned(48 * MIB / bytes / 32);
+        allocate_each<<<grid, 32>>>(blocks, bytes, refused);
+        keep_one_in_16<<<grid, 32>>>(blocks);
+    }
+    finish();
+    EXPECT(*refused == 0);
+}
+
+static bool has_memory(const void *block)
+{
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MAPPED;
+    unsigned is_mapped = 0;
+    void *value = &is_mapped;
+    EXPECT(DRIVER(cuPointerGetAttributes)(1, &attribute, &value, CUdeviceptr(block)) == 0);
+    return is_mapped != 0;
+}
+
+// The second reset is one that no hook sees.
+static void memory_goes_with_the_context()
+{
+    const void *block = allocated(500 * MIB);
+    EXPECT(has_memory(block));
+    SUCCEEDS(cudaDeviceReset());
+    EXPECT(!has_memory(block));
+
+    block = allocated(500 * MIB);
+    EXPECT(has_memory(block) && DRIVER(cuDevicePrimaryCtxReset_v2)(0) == 0);
+    for (int naps = 0; naps < 300 && has_memory(block); naps++)
+        usleep(100000);
+    EXPECT(!has_memory(block));
+}
+
+static void ends_while_growing()
+{
+    unsigned *refused = visible<unsigned>();
+    allocate_many<<<4096, 256>>>(2048, 1 << 20, refused);
+    SUCCEEDS(cudaDeviceReset());
+    refused = visible<unsigned>();
+    allocate_many<<<4096, 256>>>(2048, 1 << 20, refused);
+}
+
+static void grows_after_a_fork()
+{
+    idle<<<1, 1>>>();
+    const pid_t child = fork();
+    if (child == 0)
+        exit(0);
+    take_two_gibibytes();
+    int status = -1;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }
 
 static void no_heap()
@@ -614,7 +706,7 @@ __global__ void trust_malloc(size_t bytes)
 // Neither the crash nor the abrupt end may lose the notice.
 static void crashes_on_null()
 {
-    trust_malloc<<<64, 256>>>(1024 * MIB);
+    trust_malloc<<<64, 256>>>(TOO_MUCH);
     EXPECT(cudaDeviceSynchronize() != cudaSuccess);
     _Exit(0);
 }
@@ -627,10 +719,10 @@ static void frees_a_large_block_twice()
     finish();
 }
 
-// It leaks 100 and 23 bytes, and is refused a GiB.
+// It leaks 100 and 23 bytes, and is refused a TiB.
 static void careless()
 {
-    EXPECT(allocated(100) != NULL && allocated(23) != NULL && allocated(1024 * MIB) == NULL);
+    EXPECT(allocated(100) != NULL && allocated(23) != NULL && allocated(TOO_MUCH) == NULL);
 }
 
 static void careless_then_reset()
@@ -689,6 +781,11 @@ int main(int count, char **arguments)
         CASE(late_limit),
         CASE(size_is),
         CASE(fits),
+        CASE(grows_and_is_trimmed),
+        CASE(survivors),
+        CASE(memory_goes_with_the_context),
+        CASE(ends_while_growing),
+        CASE(grows_after_a_fork),
         CASE(no_heap),
         CASE(recursion),
         CASE(cudas_block_goes_back),
