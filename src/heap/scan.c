@@ -44,7 +44,7 @@ DEVICE_COLD struct walk pass_over_scattered(cuddev_heap *heap, struct walk at, u
     while (at.end >= floor + HALF_WORDS_AT_ONCE && at.length < 16) {
         uint32_t halves[HALF_WORDS_AT_ONCE];
         for (size_t back = 0; back < HALF_WORDS_AT_ONCE; back++)
-            halves[back] = load_low_half(ahead_of(heap, at, back));
+            halves[back] = (uint32_t)load_relaxed(ahead_of(heap, at, back));
         prefetch_batch(heap, at, floor, HALF_WORDS_AT_ONCE);
         bool has_16_free = false;
         for (size_t back = 0; back < HALF_WORDS_AT_ONCE; back++)

@@ -87,16 +87,6 @@ DEVICE_INLINE uint64_t load_relaxed(const uint64_t *word)
     return value;
 }
 
-DEVICE_INLINE uint32_t load_low_half(const uint64_t *word)
-{
-    uint32_t value;
-    asm volatile("ld" SIMT_RELAXED ".global.b32 %0, [%1];"
-                 : "=r"(value)
-                 : "l"(__cvta_generic_to_global(word))
-                 : "memory");
-    return value;
-}
-
 /* Counts of pages have 32 bits, and are only ever loaded and stored. This load acquires. */
 DEVICE_INLINE uint32_t load_count(const uint32_t *count)
 {
@@ -439,11 +429,6 @@ void model_preempt(void);
 static inline uint64_t load_relaxed(const uint64_t *word)
 {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
-static inline uint32_t load_low_half(const uint64_t *word)
-{
-    return (uint32_t)load_relaxed(word);
 }
 
 static inline uint32_t load_count(const uint32_t *count)
