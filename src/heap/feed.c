@@ -13,7 +13,7 @@ DEVICE_INLINE bool await_renewal(const uint64_t *feed, uint32_t spent, uint32_t 
     for (uint32_t pause = FIRST_PAUSE_NS;; pause = min32(pause * 2, LONGEST_PAUSE_NS)) {
         const uint64_t seen = load_relaxed(feed);
         if (feed_grant(seen) != spent)
-            return grant_is_refusal(feed_grant(seen));
+            return grant_is(feed_grant(seen), GRANT_REFUSAL);
         if (feed_drawn(seen) <= tickets)
             return false;
         thread_pause(pause);
@@ -45,7 +45,7 @@ DEVICE_COLD void *lack_freed_slots(cuddev_heap *heap, uint32_t shard, uint32_t s
     if (is_short_of_pages(usage_room(heap)) &&
         set_find_shard(heap, size_class, shard) != NOT_FOUND) {
         ends_grant = false;
-    } else if ((grant & GRANT_SELF_SERVICE) != 0) {
+    } else if (grant_is(grant, GRANT_SELF_SERVICE)) {
         const bool opens = feed_drawn(drawn) % slab_slots(heap, size_class) == 0;
         if (opens)
             block = grant_own_slab(heap, size_class);
@@ -94,13 +94,13 @@ DEVICE_OUTLINE void *feed_settle(cuddev_heap *heap, uint32_t shard, uint32_t req
             const uint32_t renewed = grant_renew(heap, shard, class_anew(request), grant);
             if (grant_pages(renewed) != 0)
                 block = page_address(handle_anew(heap), grant_page(renewed));
-            refusals += grant_is_refusal(renewed);
+            refusals += grant_is(renewed, GRANT_REFUSAL);
         }
 
         /* No lane waits before its neighbours have renewed: before sm_70 it would block them. */
         const bool has_ticket = block == NULL && ticket < tickets;
         const uint32_t reusers = warp_ballot(lanes, has_ticket && grant_is_reuse(grant));
-        if (has_ticket && !grant_is_reuse(grant))
+        if (has_ticket && grant_is(grant, GRANT_FORWARD))
             shard = grant_shard(heap, grant);
         if ((reusers & bit(warp_lane())) != 0) {
             block = reuse_slot(heap, class_anew(request), grant_shard(heap, grant), reusers);

@@ -24,9 +24,9 @@ SHARED_INLINE uint64_t present_in(cuddev_heap *heap, uint32_t page_count, uint32
 SHARED_INLINE void format_shard_size(cuddev_heap *heap, uint32_t page_count, uint32_t index)
 {
     const uint32_t chunk_count = chunks_for(page_count);
-    const uint32_t shards_in_use = min32(heap_shard_count(heap), chunk_count);
+    const uint32_t shards_in_use = shards_for(heap, page_count);
     uint64_t rows = 0;
-    for (uint32_t row = 0; heap_chunk_in(heap, index, row) < chunk_count; row++)
+    for (uint32_t row = 0; row < SHARD_ROWS && heap_chunk_in(heap, index, row) < chunk_count; row++)
         if (present_in(heap, page_count, heap_chunk_in(heap, index, row)) != 0)
             rows |= bit(row);
 
@@ -41,7 +41,8 @@ SHARED_INLINE void format_shard(cuddev_heap *heap, uint32_t page_count, uint32_t
     struct heap_shard *shard = heap_shard_at(heap, index);
     /* Feeds start at different shards of the pool, and so stay out of each other's way. */
     for (uint32_t size_class = 0; size_class < CLASS_COUNT; size_class++)
-        shard->feeds[size_class] = grant_of((index + size_class * 3) * CHUNK_PAGES, 0);
+        shard->feeds[size_class] =
+            grant_of_kind(GRANT_REFUSAL, place_in_bank(heap, index + size_class * 3));
     format_shard_size(heap, page_count, index);
 }
 

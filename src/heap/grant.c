@@ -81,7 +81,13 @@ DEVICE_INLINE bool must_reuse(cuddev_heap *heap, uint32_t listed_slabs, struct v
 
 DEVICE_INLINE uint32_t reuse_grant(uint32_t shard)
 {
-    return grant_of(shard * CHUNK_PAGES, 0) | GRANT_REUSE;
+    return grant_of_kind(GRANT_REUSE, shard);
+}
+
+DEVICE_INLINE uint32_t source_of(const cuddev_heap *heap, uint32_t grant)
+{
+    return grant_pages(grant) != 0 ? chunk_shard(heap, grant_page(grant) / CHUNK_PAGES)
+                                   : grant_shard(heap, grant);
 }
 
 DEVICE_INLINE uint32_t pages_wanted(uint32_t slots, uint32_t spent, uint32_t waiting)
@@ -135,7 +141,7 @@ DEVICE_COLD uint32_t grant_from_scraps(cuddev_heap *heap, uint32_t shard, uint32
     const struct page_range pages = pool_take(heap, shard, plan.free_rows, least, plan.most);
     if (pages.count != 0)
         return grant_of(pages.first, pages.count);
-    return serves_itself ? reuse_grant(shard) | GRANT_SELF_SERVICE : 0;
+    return serves_itself ? grant_of_kind(GRANT_SELF_SERVICE, shard) : 0;
 }
 
 /* A grant from anywhere, with what other feeds hold and then growth as last resorts; or a refusal.
@@ -167,21 +173,21 @@ DEVICE_COLD uint32_t grant_from_anywhere(cuddev_heap *heap, uint32_t with_pages,
         }
     }
     /* Those who wait can tell a refusal from the one before it. */
-    return grant_of(grant_page(spent) + CHUNK_PAGES, 0);
+    return grant_of_kind(GRANT_REFUSAL, spent + 1);
 }
 
 DEVICE_INLINE uint32_t next_grant(cuddev_heap *heap, uint32_t feed_shard, uint32_t size_class,
                                   uint32_t spent, uint32_t *stale_chunk)
 {
     /* Each grant comes from the next shard, so the heap fills evenly from its low end. */
-    uint32_t shard = heap_shard_of(heap, grant_shard(heap, spent) + 1);
+    uint32_t shard = heap_shard_of(heap, source_of(heap, spent) + 1);
     if (shard >= shards_with_pages(heap))
         shard = random_shard(heap);
     const struct plan plan =
         plan_grant(heap, shard, size_class, feed_at(heap, feed_shard, size_class), spent);
     *stale_chunk = plan.stale_chunk;
     if (feed_shard >= plan.serving_shards)
-        return reuse_grant(feed_shard & (plan.serving_shards - 1)) | GRANT_FORWARD;
+        return grant_of_kind(GRANT_FORWARD, feed_shard & (plan.serving_shards - 1));
     if (plan.reuses)
         return reuse_grant(shard);
     const uint32_t with_slots = plan.is_short ? set_find_shard(heap, size_class, shard) : NOT_FOUND;

@@ -11,27 +11,6 @@
 #include "demand.h"
 #include "recall.h"
 
-DEVICE_INLINE bool grant_is_refusal(uint32_t grant)
-{
-    return grant == grant_page(grant);
-}
-
-/*
- * A grant to reuse names only a shard, which leaves bits for these.
- *
- * Self-service is for a crowd whose slabs have few slots, where the free pages are scattered.
- * Renewals would serve it a few at a time, so its threads open slabs for each other.
- *
- * Forwarding sends a ticket's holder to the named shard's feed. It is for a heap that has the
- * shards of a size to which it has not grown, where a page for each feed could be all there is.
- */
-enum { GRANT_SELF_SERVICE = 1, GRANT_FORWARD = 2 };
-
-DEVICE_INLINE bool grant_is_reuse(uint32_t grant)
-{
-    return (grant & (GRANT_REUSE | GRANT_FORWARD)) == GRANT_REUSE;
-}
-
 /* Then no class opens a slab while it has a freed slot anywhere. */
 DEVICE_INLINE bool is_short_of_pages(struct vacancy room)
 {
@@ -50,7 +29,7 @@ DEVICE struct page_range grant_search_for_slabs(cuddev_heap *heap, uint32_t size
 /* Up to `most` new slabs for lanes that fill them. It is empty if they should ask their feed. */
 DEVICE_INLINE uint32_t grant_whole_slabs(cuddev_heap *heap, uint32_t size_class, uint32_t most)
 {
-    const uint32_t shard = heap_shard_of(heap, thread_noise());
+    const uint32_t shard = place_in_bank(heap, thread_noise());
     const uint32_t turn = pool_draw_turn(heap, shard, most);
     const uint64_t free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
     struct page_range pages = {0, 0};

@@ -9,9 +9,12 @@
  * grows downwards from the base, so a thread finds any of it without reading memory.
  *
  * A page is free (in the pool), a slab of equal slots of one size class, or part of a run that is
- * one large block. Each has a record. A chunk is 64 pages. Chunk c is row c / shards of shard c %
- * shards, so every shard's first rows lie low in the heap, and the high end stays whole for large
- * blocks.
+ * one large block. Each has a record. A chunk is 64 pages, and is one of the 64 rows of a shard.
+ *
+ * Chunks are dealt to the shards in turn, so every shard's first rows lie low in the heap, and the
+ * high end stays whole for large blocks. But a heap far below a large maximum would then have a few
+ * rows in each of many shards, which run dry and are slow to search. So such a heap is *banked*: it
+ * fills one bank of 128 shards, which is 32 GiB, before it deals to the next.
  */
 #ifndef CUDDEV_HEAP_LAYOUT_H
 #define CUDDEV_HEAP_LAYOUT_H
@@ -29,6 +32,7 @@ enum {
     MAX_PAGE_SHIFT = 16,
     CHUNK_PAGES = 64,
     SHARD_ROWS = 64,
+    BANK_SHIFT = 7,
     BLOCK_ALIGNMENT = 16,
     CLASS_COUNT = 40,
     /* A record has one bit for each 64 bytes. Slabs of smaller slots hold their own bitmap. */
@@ -98,30 +102,32 @@ struct page_record {
     uint64_t freed[(1 << MAX_PAGE_SHIFT) / SMALLEST_RECORDED_SLOT / 64];
 };
 
-/* The tag: bits 0-3 layout, 4-6 page shift less the least, 7-10 shard shift, 11 checked mode. */
-enum { CHECKED_TAG = 1 << 11 };
+/* The tag: bits 0-2 layout, 3 banked, 4-6 page shift less the least, 7-10 shard shift, 11 checked.
+ */
+enum { LAYOUT_MASK = 7, BANKED_TAG = 1 << 3, CHECKED_TAG = 1 << 11 };
 
 SHARED_INLINE uint32_t heap_tag(const cuddev_heap *heap)
 {
     return (uint32_t)(uintptr_t)heap & 0xfff;
 }
 
+/* The tags are BANKED_TAG and CHECKED_TAG. */
 SHARED_INLINE cuddev_heap *heap_handle(char *base, uint32_t page_shift, uint32_t shard_shift,
-                                       bool checked)
+                                       uint32_t tags)
 {
     return (cuddev_heap *)(base + (HEAP_LAYOUT | (page_shift - MIN_PAGE_SHIFT) << 4 |
-                                   shard_shift << 7 | (checked ? CHECKED_TAG : 0)));
+                                   shard_shift << 7 | tags));
 }
 
 /* Both are false for NULL, and for a heap made for a program that carries another allocator. */
 SHARED_INLINE bool heap_is_plain(const cuddev_heap *heap)
 {
-    return (heap_tag(heap) & (CHECKED_TAG | 0xf)) == HEAP_LAYOUT;
+    return (heap_tag(heap) & (CHECKED_TAG | LAYOUT_MASK)) == HEAP_LAYOUT;
 }
 
 SHARED_INLINE bool heap_is_checked(const cuddev_heap *heap)
 {
-    return (heap_tag(heap) & (CHECKED_TAG | 0xf)) == (CHECKED_TAG | HEAP_LAYOUT);
+    return (heap_tag(heap) & (CHECKED_TAG | LAYOUT_MASK)) == CHECKED_TAG + HEAP_LAYOUT;
 }
 
 SHARED_INLINE cuddev_heap *heap_as_plain(cuddev_heap *checked)
@@ -149,20 +155,56 @@ SHARED_INLINE uint32_t heap_shard_count(const cuddev_heap *heap)
     return (uint32_t)1 << heap_shard_shift(heap);
 }
 
-/* Maps any number, such as a chunk's or a multiprocessor's, to a shard. */
+/* Maps any number, such as a multiprocessor's, to a shard. */
 SHARED_INLINE uint32_t heap_shard_of(const cuddev_heap *heap, uint32_t number)
 {
     return number & (heap_shard_count(heap) - 1);
 }
 
+/* A heap that is not banked has all its shards in one bank. */
+SHARED_INLINE uint32_t heap_bank_shift(const cuddev_heap *heap)
+{
+    return (heap_tag(heap) & BANKED_TAG) != 0 ? (uint32_t)BANK_SHIFT : heap_shard_shift(heap);
+}
+
+/* Maps any number to a shard of the first bank. */
+SHARED_INLINE uint32_t place_in_bank(const cuddev_heap *heap, uint32_t number)
+{
+    return number & (((uint32_t)1 << heap_bank_shift(heap)) - 1);
+}
+
 SHARED_INLINE uint32_t heap_chunk_in(const cuddev_heap *heap, uint32_t shard, uint32_t row)
 {
-    return row << heap_shard_shift(heap) | shard;
+    const uint32_t place = place_in_bank(heap, shard);
+    return (shard - place) * SHARD_ROWS + (row << heap_bank_shift(heap)) + place;
+}
+
+SHARED_INLINE uint32_t first_shard_in_bank_of(const cuddev_heap *heap, uint32_t chunk)
+{
+    return chunk / SHARD_ROWS - place_in_bank(heap, chunk / SHARD_ROWS);
+}
+
+SHARED_INLINE uint32_t chunk_shard(const cuddev_heap *heap, uint32_t chunk)
+{
+    return first_shard_in_bank_of(heap, chunk) + place_in_bank(heap, chunk);
+}
+
+SHARED_INLINE uint32_t chunk_row(const cuddev_heap *heap, uint32_t chunk)
+{
+    return (chunk >> heap_bank_shift(heap)) % SHARD_ROWS;
 }
 
 SHARED_INLINE uint32_t chunks_for(uint32_t pages)
 {
     return (pages + CHUNK_PAGES - 1) / CHUNK_PAGES;
+}
+
+/* How many shards have any of the first pages. They are the first shards. */
+SHARED_INLINE uint32_t shards_for(const cuddev_heap *heap, uint32_t pages)
+{
+    const uint32_t chunks = chunks_for(pages), in_full_banks = first_shard_in_bank_of(heap, chunks);
+    return in_full_banks +
+           min32(chunks - in_full_banks * SHARD_ROWS, (uint32_t)1 << heap_bank_shift(heap));
 }
 
 SHARED_INLINE char *heap_base(cuddev_heap *heap)
@@ -298,15 +340,31 @@ SHARED_INLINE int32_t state_freed(uint64_t state)
 }
 
 /*
- * A feed hands out tickets for one class on one shard: bits 0-23 a page, 24-30 a number of pages,
- * 31 the reuse flag, 32-63 the tickets drawn. The low half is the grant, which is one of:
- *   fresh    ticket n is slot n of the new slabs that start at the page;
- *   reuse    a ticket sends its holder to the freed slots in the page's shard;
- *   refusal  no pages and no flag: the heap had nothing to give.
+ * A feed hands out tickets for one class on one shard. Its high half counts the tickets drawn, and
+ * its low half is the grant. Bits 24-31 of that are a number of new slabs.
+ *
+ * If there are any, the grant is fresh: bits 0-23 are the first page, and ticket n is slot n.
+ * If not, bits 16-23 are one of these kinds, and bits 0-15 name a shard.
  */
+enum grant_kind {
+    /* The heap had nothing to give. There are no tickets. */
+    GRANT_REFUSAL,
+    /* A ticket sends its holder to the shard's freed slots. */
+    GRANT_REUSE,
+    /*
+     * The same for a crowd whose slabs have few slots, where the free pages are scattered. Renewals
+     * would serve it a few at a time, so its threads open slabs for each other.
+     */
+    GRANT_SELF_SERVICE,
+    /*
+     * A ticket sends its holder to the shard's feed. It is for a heap that has the shards of a size
+     * to which it has not grown, where a page for each feed could be all there is.
+     */
+    GRANT_FORWARD
+};
+
 #define ONE_TICKET ((uint64_t)1 << 32)
 #define GRANT_PAGE_MASK 0xffffffU
-#define GRANT_REUSE 0x80000000U
 #define REUSE_TICKETS 16384U
 
 SHARED_INLINE uint32_t grant_of(uint32_t page, uint32_t pages)
@@ -314,24 +372,42 @@ SHARED_INLINE uint32_t grant_of(uint32_t page, uint32_t pages)
     return (page & GRANT_PAGE_MASK) | pages << 24;
 }
 
+SHARED_INLINE uint32_t grant_of_kind(enum grant_kind kind, uint32_t shard)
+{
+    return (uint32_t)kind << 16 | (shard & 0xffff);
+}
+
+SHARED_INLINE bool grant_is(uint32_t grant, enum grant_kind kind)
+{
+    return grant >> 16 == (uint32_t)kind;
+}
+
+SHARED_INLINE bool grant_is_reuse(uint32_t grant)
+{
+    return grant_is(grant, GRANT_REUSE) || grant_is(grant, GRANT_SELF_SERVICE);
+}
+
 SHARED_INLINE uint32_t grant_page(uint32_t grant)
 {
     return grant & GRANT_PAGE_MASK;
 }
 
-SHARED_INLINE uint32_t grant_shard(const cuddev_heap *heap, uint32_t grant)
-{
-    return heap_shard_of(heap, grant_page(grant) / CHUNK_PAGES);
-}
-
 SHARED_INLINE uint32_t grant_pages(uint32_t grant)
 {
-    return grant >> 24 & 0x7f;
+    return grant >> 24;
+}
+
+/* For a grant that is not fresh. */
+SHARED_INLINE uint32_t grant_shard(const cuddev_heap *heap, uint32_t grant)
+{
+    return heap_shard_of(heap, grant);
 }
 
 SHARED_INLINE uint32_t grant_tickets(uint32_t grant, uint32_t slots)
 {
-    return (grant & GRANT_REUSE) != 0 ? REUSE_TICKETS : grant_pages(grant) * slots;
+    if (grant_pages(grant) != 0 || grant_is(grant, GRANT_REFUSAL))
+        return grant_pages(grant) * slots;
+    return REUSE_TICKETS;
 }
 
 SHARED_INLINE uint32_t feed_grant(uint64_t feed)

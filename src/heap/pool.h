@@ -6,18 +6,11 @@
 #define CUDDEV_HEAP_POOL_H
 
 #include "set.h"
-#include "usage.h"
 
 struct page_range {
     uint32_t first;
     uint32_t count;
 };
-
-/* A heap that is far below its maximum has pages only in its first shards. */
-DEVICE_INLINE uint32_t shards_with_pages(cuddev_heap *heap)
-{
-    return min32(heap_shard_count(heap), chunks_for(page_count(heap)));
-}
 
 DEVICE_INLINE uint32_t random_shard(cuddev_heap *heap)
 {
@@ -84,13 +77,13 @@ DEVICE_INLINE void pool_list_chunks(cuddev_heap *heap, uint32_t first, uint32_t 
     fence();
     ROLLED
     for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        send_or_after_fence(set_rows(heap, POOL_SET, heap_shard_of(heap, chunk)),
-                            bit(chunk >> heap_shard_shift(heap)));
+        send_or_after_fence(set_rows(heap, POOL_SET, chunk_shard(heap, chunk)),
+                            bit(chunk_row(heap, chunk)));
     fence();
     ROLLED
     for (uint32_t chunk = first / CHUNK_PAGES; chunk < chunks_for(end); chunk++)
-        send_or_after_fence(set_shards(heap, POOL_SET, heap_shard_of(heap, chunk)),
-                            bit(heap_shard_of(heap, chunk) % 64));
+        send_or_after_fence(set_shards(heap, POOL_SET, chunk_shard(heap, chunk)),
+                            bit(chunk_shard(heap, chunk) % 64));
 }
 
 DEVICE_INLINE void pool_give_inline(cuddev_heap *heap, uint32_t first, uint32_t end)

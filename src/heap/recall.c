@@ -18,7 +18,8 @@ DEVICE_INLINE void recall(cuddev_heap *heap, uint32_t shard, uint32_t size_class
 
 DEVICE_OUTLINE bool feed_recall_some(cuddev_heap *heap)
 {
-    const uint32_t shard = set_find_shard(heap, GRANT_SET, thread_noise());
+    const uint32_t start = (thread_noise() & 0xffff) * shards_with_feeds(heap) >> 16;
+    const uint32_t shard = set_find_shard(heap, GRANT_SET, start);
     if (shard == NOT_FOUND)
         return false;
     atomic_add(&heap_root_of(heap)->recalls, ONE_RECALL_BEGUN + 1);
@@ -37,7 +38,7 @@ DEVICE_OUTLINE bool feed_recall_some(cuddev_heap *heap)
 /* Busy feeds are renewed meanwhile, so there is a limit. */
 DEVICE void feed_recall_all(cuddev_heap *heap)
 {
-    uint32_t left = heap_shard_count(heap);
+    uint32_t left = shards_with_feeds(heap);
     while (left != 0 && feed_recall_some(heap))
         left--;
 }

@@ -22,26 +22,28 @@ DEVICE bool set_unlist_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint
 
 DEVICE void set_prune(cuddev_heap *heap, uint32_t set, uint32_t chunk)
 {
-    const uint32_t shard = heap_shard_of(heap, chunk);
-    const uint32_t row = chunk >> heap_shard_shift(heap);
+    const uint32_t shard = chunk_shard(heap, chunk);
+    const uint32_t row = chunk_row(heap, chunk);
     if (set_unlist_row(heap, set, shard, row) && load_relaxed(set_members(heap, set, chunk)) != 0)
         set_list_row(heap, set, shard, row);
 }
 
 DEVICE uint32_t set_find_shard(cuddev_heap *heap, uint32_t set, uint32_t start)
 {
-    for (uint32_t passed = 0; passed < heap_shard_count(heap);) {
-        const uint32_t shard = heap_shard_of(heap, start + passed);
+    const uint32_t count = set == GRANT_SET ? shards_with_feeds(heap) : shards_with_pages(heap);
+    for (uint32_t passed = 0, shard = start; passed < count;) {
+        shard = shard < count ? shard : 0;
         const uint64_t ahead = load_relaxed(set_shards(heap, set, shard)) >> (shard % 64);
-        if (ahead == 0) {
-            passed += min32(64 - shard % 64, heap_shard_count(heap) - shard);
-            continue;
+        uint32_t step = min32(64 - shard % 64, count - shard);
+        if (ahead != 0) {
+            const uint32_t listed = shard + lowest_bit(ahead);
+            if (load_relaxed(set_rows(heap, set, listed)) != 0)
+                return listed;
+            prune_shard(heap, set, listed);
+            step = min32(listed - shard + 1, step);
         }
-        const uint32_t listed = shard + lowest_bit(ahead);
-        if (load_relaxed(set_rows(heap, set, listed)) != 0)
-            return listed;
-        prune_shard(heap, set, listed);
-        passed += listed - shard + 1;
+        passed += step;
+        shard += step;
     }
     return NOT_FOUND;
 }

@@ -9,8 +9,18 @@
 #ifndef CUDDEV_HEAP_SET_H
 #define CUDDEV_HEAP_SET_H
 
-#include "layout.h"
-#include "simt.h"
+#include "usage.h"
+
+/* A heap that is far below its maximum has pages only in its first shards. */
+DEVICE_INLINE uint32_t shards_with_pages(cuddev_heap *heap)
+{
+    return shards_for(heap, page_count(heap));
+}
+
+DEVICE_INLINE uint32_t shards_with_feeds(const cuddev_heap *heap)
+{
+    return min32(heap_shard_count(heap), multiprocessor_id_limit());
+}
 
 DEVICE_INLINE uint64_t *set_rows(cuddev_heap *heap, uint32_t set, uint32_t shard)
 {
@@ -34,7 +44,7 @@ DEVICE_INLINE void set_list_row_inline(cuddev_heap *heap, uint32_t set, uint32_t
 
 DEVICE_INLINE void set_list_chunk_inline(cuddev_heap *heap, uint32_t set, uint32_t chunk)
 {
-    set_list_row_inline(heap, set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
+    set_list_row_inline(heap, set, chunk_shard(heap, chunk), chunk_row(heap, chunk));
 }
 
 /* Returns whether it was listed. The caller then looks again at what the row stands for. */
@@ -43,7 +53,7 @@ DEVICE bool set_unlist_row(cuddev_heap *heap, uint32_t set, uint32_t shard, uint
 DEVICE_INLINE void set_add(cuddev_heap *heap, uint32_t set, uint32_t chunk, uint64_t pages)
 {
     if (atomic_or(set_members(heap, set, chunk), pages) == 0)
-        set_list_row(heap, set, heap_shard_of(heap, chunk), chunk >> heap_shard_shift(heap));
+        set_list_row(heap, set, chunk_shard(heap, chunk), chunk_row(heap, chunk));
 }
 
 /* Takes a chunk that was seen empty out of the upper levels. */

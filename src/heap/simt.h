@@ -341,6 +341,13 @@ DEVICE_INLINE uint32_t multiprocessor_id(void)
     return id;
 }
 
+DEVICE_INLINE uint32_t multiprocessor_id_limit(void)
+{
+    uint32_t limit;
+    asm("mov.u32 %0, %%nsmid;" : "=r"(limit));
+    return limit;
+}
+
 /* The block's number in its grid, times 1024, plus the thread's in the block. */
 DEVICE_INLINE uint64_t thread_identity(void)
 {
@@ -541,6 +548,7 @@ uint32_t warp_read32(uint32_t lanes, uint32_t value, uint32_t source);
 uint64_t warp_read64(uint32_t lanes, uint64_t value, uint32_t source);
 uint32_t warp_match(uint32_t lanes, uint64_t key);
 uint32_t multiprocessor_id(void);
+uint32_t multiprocessor_id_limit(void);
 uint64_t thread_identity(void);
 uint32_t thread_noise(void);
 uint32_t thread_ticks(void);

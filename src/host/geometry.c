@@ -44,7 +44,8 @@ struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked)
 
     const uint32_t page_count = (uint32_t)((bytes - bookkeeping) / page_cost);
     return (struct heap_geometry){
-        .handle = heap_handle((char *)memory + bookkeeping, page_shift, shard_shift, checked),
+        .handle = heap_handle((char *)memory + bookkeeping, page_shift, shard_shift,
+                              checked ? CHECKED_TAG : 0),
         .page_count = page_count,
         .most_pages = page_count,
     };
@@ -62,6 +63,10 @@ struct growth_plan geometry_plan_growth(size_t bytes, size_t max_bytes, size_t g
 
     const uint32_t most_chunks = chunks_for(plan.most_pages);
     plan.shard_shift = choose_shard_shift(most_chunks);
+    /* Banks would only split the room for large blocks in a heap that begins with many rows. */
+    const bool has_few_rows = chunks_for(plan.first_pages) >> plan.shard_shift < FEWEST_ROWS;
+    plan.tags = (plan.shard_shift > BANK_SHIFT && has_few_rows ? BANKED_TAG : 0) |
+                (checked ? CHECKED_TAG : 0);
 
     plan.bytes_below_base = bookkeeping_bytes(most_chunks, plan.shard_shift);
     plan.bytes_above_base = max_bytes + (checked ? ledger_bytes(max_bytes) : 0);

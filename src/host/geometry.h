@@ -36,7 +36,7 @@ SHARED_INLINE void format_new_share(struct heap_geometry geometry, uint32_t rank
 struct heap_geometry geometry_plan(void *memory, size_t bytes, bool checked);
 
 struct growth_plan {
-    uint32_t page_shift, shard_shift;
+    uint32_t page_shift, shard_shift, tags;
     uint32_t first_pages, most_pages;
     size_t bytes_below_base, bytes_above_base; /* at the maximum */
 };

@@ -90,7 +90,7 @@ cuddev_status growable_open(struct heap_record *record, size_t bytes, size_t max
         return status;
     }
     growable->extent.geometry.handle = heap_handle(growable->reservation.first + below_base,
-                                                   plan.page_shift, plan.shard_shift, checked);
+                                                   plan.page_shift, plan.shard_shift, plan.tags);
     status =
         map_first_pages(growable, plan.first_pages, (flags & CUDDEV_HEAP_ON_DEMAND) != 0, call);
     if (status != CUDDEV_OK) {

@@ -64,11 +64,49 @@ static void every_heap_size_fits_its_memory(void **state)
     munmap(memory, reserved);
 }
 
+static void check_dealing(uint32_t shard_shift, uint32_t tags)
+{
+    static _Alignas(4096) char base[4096];
+    const cuddev_heap *heap = heap_handle(base, MAX_PAGE_SHIFT, shard_shift, tags);
+    uint32_t shards_dealt_to = 0;
+    for (uint32_t chunk = 0; chunk < heap_shard_count(heap) * SHARD_ROWS; chunk++) {
+        const uint32_t shard = chunk_shard(heap, chunk);
+        assert_int_equal(heap_chunk_in(heap, shard, chunk_row(heap, chunk)), chunk);
+        shards_dealt_to = max32(shards_dealt_to, shard + 1);
+        assert_int_equal(shards_for(heap, chunk * CHUNK_PAGES + 1), shards_dealt_to);
+    }
+    assert_int_equal(shards_dealt_to, heap_shard_count(heap));
+}
+
+static void each_chunk_is_one_row_of_one_shard(void **state)
+{
+    (void)state;
+    for (uint32_t shard_shift = 0; shard_shift <= 12; shard_shift++) {
+        check_dealing(shard_shift, 0);
+        if (shard_shift > BANK_SHIFT)
+            check_dealing(shard_shift, BANKED_TAG);
+    }
+}
+
+static void the_maximum_does_not_spread_a_small_heap(void **state)
+{
+    (void)state;
+    static _Alignas(4096) char base[4096];
+    const size_t gibibyte = (size_t)1 << 30;
+    for (size_t most = 8 * gibibyte; most <= CUDDEV_HEAP_MAX_BYTES; most *= 2) {
+        const struct growth_plan plan = geometry_plan_growth(8 * gibibyte, most, 2 << 20, false);
+        const cuddev_heap *heap = heap_handle(base, plan.page_shift, plan.shard_shift, plan.tags);
+        assert_int_equal(shards_for(heap, plan.first_pages), 128);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_size_gets_the_smallest_class_that_holds_it),
         cmocka_unit_test(every_heap_size_fits_its_memory),
+        cmocka_unit_test(each_chunk_is_one_row_of_one_shard),
+        cmocka_unit_test(the_maximum_does_not_spread_a_small_heap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,6 +109,11 @@ uint32_t multiprocessor_id(void)
     return self->thread / self->count;
 }
 
+uint32_t multiprocessor_id_limit(void)
+{
+    return MODEL_MAX_THREADS;
+}
+
 uint64_t thread_identity(void)
 {
     return self->thread;
