@@ -20,6 +20,10 @@ enum {
     /* Enough for a page in every feed of those. With fewer, a shard needs so many for its own. */
     PAGES_FOR_ALL_FEEDS = 2 * BUSY_SHARDS * CLASS_COUNT,
     FEWEST_PAGES_IN_SHARD = 512,
+    /* A heap on demand with so many pages is generous, and lets a class keep so many slabs listed.
+     */
+    FEWEST_GENEROUS_PAGES = 8192,
+    GENEROUS_LISTED_SLABS = 8,
     /* With this many waiting, a feed is in steady use, and its grants double up to a limit. */
     BUSY_TICKETS = 8,
     LONGEST_DOUBLED_GRANT = 32,
@@ -60,10 +64,20 @@ DEVICE_INLINE uint32_t serving_shards(const cuddev_heap *heap, struct vacancy ro
     return min32((uint32_t)bit(highest_bit(affordable | 1)), heap_shard_count(heap));
 }
 
-DEVICE_INLINE uint32_t free_pages_in_share(const cuddev_heap *heap, struct vacancy room)
+/*
+ * A heap that grows by itself is always fairly full, so sparing its pages would keep it slow for
+ * good. But growth can fail, and then a small heap would lack the pages that its feeds have begun.
+ */
+DEVICE_INLINE bool is_generous(cuddev_heap *heap, struct vacancy room)
+{
+    const bool can_grow = load_cached_count(&heap_root_of(heap)->ask_at) != NEVER_ASK;
+    return can_grow && room.pages >= FEWEST_GENEROUS_PAGES;
+}
+
+DEVICE_INLINE uint32_t spare_pages(struct vacancy room, uint32_t serving_shards)
 {
     // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): at least one shard serves
-    return room.free_pages >> highest_bit(min32(serving_shards(heap, room), BUSY_SHARDS));
+    return (room.free_pages >> highest_bit(min32(serving_shards, BUSY_SHARDS))) / SPARE_SHARE;
 }
 
 /*
@@ -114,15 +128,20 @@ DEVICE_INLINE struct plan plan_grant(cuddev_heap *heap, uint32_t shard, uint32_t
     plan.free_rows = load_relaxed(set_rows(heap, POOL_SET, shard));
     const uint32_t drawn = feed_drawn(load_relaxed(feed));
     const struct vacancy room = usage_room(heap);
-    const uint32_t free_pages = free_pages_in_share(heap, room);
-    plan.serving_shards = serving_shards(heap, room);
     const struct listed seen = sample_listed(heap, size_class, shard, listed_rows);
     const uint32_t slots = slab_slots(heap, size_class);
     const uint32_t waiting = min32(drawn - grant_tickets(spent, slots), slots * CHUNK_PAGES);
     plan.needed = small_quotient(waiting + slots - 1, slots);
-    const uint32_t affordable = min32(plan.needed + free_pages / SPARE_SHARE, CHUNK_PAGES);
+
+    const bool generous = is_generous(heap, room), is_busy = waiting >= BUSY_TICKETS;
+    const bool earns_own_feed = generous && (is_busy || grant_tickets(spent, slots) != 0);
+    plan.serving_shards = earns_own_feed ? heap_shard_count(heap) : serving_shards(heap, room);
+    const uint32_t spare =
+        max32(spare_pages(room, plan.serving_shards), generous && is_busy ? plan.needed : 0);
+    const uint32_t affordable = min32(plan.needed + spare, CHUNK_PAGES);
     plan.most = min32(pages_wanted(slots, spent, waiting), affordable);
-    plan.reuses = must_reuse(heap, seen.slabs, room, plan.needed);
+    const bool lists_few = seen.slabs <= GENEROUS_LISTED_SLABS + 2 * (plan.needed - 1);
+    plan.reuses = must_reuse(heap, seen.slabs, room, plan.needed) && !(generous && lists_few);
     plan.is_short = is_short_of_pages(room);
     plan.stale_chunk = seen.stale_chunk;
     return plan;

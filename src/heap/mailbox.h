@@ -28,13 +28,16 @@ struct heap_mailbox {
 
 #define NEVER_ASK UINT32_MAX
 
-/* A heap asks ahead when a quarter is left. A large one waits longer, since that is much memory. */
+/*
+ * A heap asks ahead when a quarter is left. A large one waits for a sixth, since that is much
+ * memory, but no longer: at an eighth it would be short of pages, and slow.
+ */
 SHARED_INLINE uint32_t ask_point(const struct heap_root *root, uint32_t present_pages)
 {
     const uint32_t most_pages_ahead = 4096;
     if (root->mailbox == NULL || present_pages == root->most_pages)
         return NEVER_ASK;
-    return present_pages - min32(present_pages / 4, most_pages_ahead);
+    return present_pages - max32(min32(present_pages / 4, most_pages_ahead), present_pages / 6);
 }
 
 #endif

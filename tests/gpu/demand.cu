@@ -253,6 +253,23 @@ void a_full_device_is_named_and_asked_again()
     all.expect_served();
 }
 
+__global__ void take_small_blocks(cuddev_heap *heap)
+{
+    uint64_t random = blockIdx.x * blockDim.x + threadIdx.x;
+    DEVICE_CHECK(cuddev_malloc(heap, next_random(&random) % 512) != nullptr);
+}
+
+// A page for each size on each multiprocessor would be more than it has.
+void a_small_heap_does_not_count_on_growing()
+{
+    const test_heap heap(26 * mebibyte, roomy);
+    take_small_blocks<<<1, 1>>>(heap.get());
+    CHECK_KERNELS();
+    const memory_hog all(0);
+    take_small_blocks<<<128, 256>>>(heap.get());
+    CHECK_KERNELS();
+}
+
 __global__ void allocate_unanswered(cuddev_heap *heap, volatile int *stage)
 {
     while (*stage == 0) {
@@ -320,6 +337,7 @@ int main(int argc, char **argv)
                              GPU_TEST(trimming_and_destroying_wait_for_a_kernel_that_grows_it),
                              GPU_TEST(the_maximum_is_reached_and_named),
                              GPU_TEST(a_full_device_is_named_and_asked_again),
+                             GPU_TEST(a_small_heap_does_not_count_on_growing),
                              GPU_TEST(a_stopped_host_is_not_waited_for_without_end),
                          });
 }
