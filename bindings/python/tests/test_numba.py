@@ -64,7 +64,8 @@ def test_prototypes_are_the_archives(kernel: Any, output: str, capfd: Any) -> No
 
 
 def test_every_function_is_called_above() -> None:
-    assert set(dev.__all__) <= set(calls_everything.__code__.co_names)
+    for_kernels = set(dev.__all__) - {"declare_device"}  # test_modules.py has that one
+    assert for_kernels <= set(calls_everything.__code__.co_names)
 
 
 def test_strided_text_is_refused() -> None:
