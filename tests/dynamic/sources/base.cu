@@ -174,7 +174,8 @@ STEP(areas_cooperatively)
 {
     return result_of([](int *out) {
         void *arguments[] = {static_cast<void *>(&out)};
-        cudaLaunchCooperativeKernel(sum_areas, 1, 1, arguments);
+        cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(sum_areas), 1, 1, arguments, 0,
+                                    nullptr);
     });
 }
 
