@@ -48,7 +48,7 @@ first_run_ever() {
 }
 
 median_of_five() {
-    sort -g "$scratch/$1" | sed -n 3p
+    sort -g "$scratch/$1.txt" | sed -n 3p
 }
 
 build plain
@@ -67,8 +67,8 @@ for folder in plain ir; do
     LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "$cuddev" prelink "$folder/program" >/dev/null
 done
 for _ in 1 2 3 4 5; do
-    launches first plain >>"$scratch/plain"
-    launches first ir >>"$scratch/ir"
+    launches first plain >>"$scratch/plain.txt"
+    launches first ir >>"$scratch/ir.txt"
 done
 echo "| Cached, one launch | $(median_of_five plain) | $(median_of_five ir) |"
 rebuilt=$(CUDDEV_TRACE=1 launches all rebuilt:ir 2>"$scratch/trace")
