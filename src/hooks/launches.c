@@ -96,6 +96,9 @@ HOOK(cudaFuncGetAttributes, (struct cudaFuncAttributes * attributes, const void 
     cudaError_t error;
     prepare_heap();
     CALL_WITH_PROXY(call, error, REAL(cudaFuncGetAttributes, (attributes, call.proxy)));
+    /* CUB and Thrust choose their code by it, and fail if it is not what they were compiled for. */
+    if (error == cudaSuccess && call.ptx_version != 0)
+        attributes->ptxVersion = call.ptx_version;
     return error;
 }
 

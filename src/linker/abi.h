@@ -71,6 +71,9 @@ struct cuddev_call {
     const void *proxy;
     const void *handle; /* the same for __cudaLaunchKernel */
 
+    /* The virtual architecture of the kernel's own module, or 0. A link has the lowest of all. */
+    int ptx_version;
+
     /* The linker's own. */
     const void *answer;
     size_t turn;

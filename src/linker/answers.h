@@ -24,6 +24,7 @@ struct mirror {
 struct answer {
     const void *proxy; /* NULL if it is refused */
     const void *handle;
+    int ptx_version;
     struct list others;  /* further proxies, for a write or a setting */
     struct list mirrors; /* to be refreshed before each launch */
 

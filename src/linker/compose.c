@@ -86,6 +86,12 @@ static bool serve_constants(const struct service *service, const struct admissio
     return true;
 }
 
+static int ptx_version_of(const struct linked_module *module)
+{
+    const bool is_ptx = module->image->kind == CODE_PTX;
+    return (int)(is_ptx ? module->image->arch.number : module->code->virtual_arch);
+}
+
 static bool compose_for_kernel(const struct service *service, const struct admission *admission,
                                struct answer *answer)
 {
@@ -102,6 +108,7 @@ static bool compose_for_kernel(const struct service *service, const struct admis
         image_keep_for(loaded_link_of(state, kernel->link)->image, service->symbol->binary);
 
     answer->handle = proxy_of(state, kernel)->handle;
+    answer->ptx_version = ptx_version_of(kernel->definition->module);
     for (const struct instance *each = kernel->definition->instances; each != NULL;
          each = each->older)
         if (each != kernel && state_of(state, each)->function != NULL)

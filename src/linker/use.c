@@ -61,6 +61,7 @@ static void apply(const struct answer *answer, struct cuddev_call *call)
     call->answer = answer;
     call->proxy = answer->proxy;
     call->handle = answer->handle;
+    call->ptx_version = answer->ptx_version;
     if (answer->mirrors.count != 0 && call->use == CUDDEV_USE_LAUNCH &&
         !refresh_mirrors(answer, call->stream))
         call->proxy = NULL;

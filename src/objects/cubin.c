@@ -16,6 +16,9 @@ enum { NO_REGISTER_LIMIT = 0xff, COMPAT_SUFFIX_A = 9 };
 enum { ATTRIBUTE_FRAME = 0x11, ATTRIBUTE_STACK = 0x12, ATTRIBUTE_BARRIERS = 0x4c };
 enum { FLAG_BARRIERS_SHIFT = 20, FLAG_BARRIERS_MASK = 0x1f };
 
+/* A note has it after its name and its version. An older cubin has it in its flags. */
+enum { VIRTUAL_ARCH_IN_NOTE = 26, VIRTUAL_ARCH_SHIFT = 16 };
+
 struct placed_symbol {
     uint64_t section, offset;
     struct device_symbol *symbol;
@@ -334,6 +337,9 @@ static void read_section(struct cubin *cubin, const struct section *section)
         read_kernel_shared(cubin, section);
     else if (string_starts_with(section->name, ".nv.constant2."))
         read_compiler_constants(cubin, section);
+    else if (strcmp(section->name, ".note.nv.cuinfo") == 0 ||
+             strcmp(section->name, ".note.nv.cuver") == 0)
+        cubin->code->virtual_arch = (unsigned)span_number(section->bytes, VIRTUAL_ARCH_IN_NOTE, 2);
     else if (strcmp(section->name, ".note.nv.tkinfo") == 0)
         cubin->code->toolkit = toolkit_named_in(section->bytes);
 }
@@ -341,6 +347,7 @@ static void read_section(struct cubin *cubin, const struct section *section)
 static void read_header(struct device_code *code, const GElf_Ehdr *header)
 {
     code->relocatable = header->e_type == ET_REL;
+    code->virtual_arch = header->e_flags >> VIRTUAL_ARCH_SHIFT & 0xff;
     code->format_version = 1 << 16 | header->e_ident[EI_ABIVERSION];
     if (header->e_ident[EI_ABIVERSION] >= ABI_WITH_NOTES) {
         code->arch.number = header->e_flags >> 8 & 0xff;

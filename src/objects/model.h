@@ -81,6 +81,7 @@ struct device_symbol {
 struct device_code {
     struct arch arch;
     bool relocatable;
+    unsigned virtual_arch;   /* of a cubin: 80 if it was compiled from compute_80 */
     unsigned toolkit;        /* 130 for CUDA 13.0; 0 if unknown */
     uint32_t format_version; /* major << 16 | minor, as a fatbin states it */
     struct list symbols;

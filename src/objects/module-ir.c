@@ -27,20 +27,13 @@ struct module_ir module_copy_ir(struct arena *arena, const struct module *module
     return ir;
 }
 
-/* A note has it after its name and its version. An older cubin has it in its flags. */
-enum { VIRTUAL_ARCH_IN_NOTE = 26, VIRTUAL_ARCH_SHIFT = 16 };
-
 unsigned cubin_virtual_arch(struct span cubin)
 {
-    GElf_Ehdr header;
-    Elf *elf = elf_open(cubin, &header, NULL);
-    unsigned number = elf != NULL ? header.e_flags >> VIRTUAL_ARCH_SHIFT & 0xff : 0;
-    for (struct section section = {0}; elf != NULL && section_next(elf, &section);)
-        if (strcmp(section.name, ".note.nv.cuinfo") == 0 ||
-            strcmp(section.name, ".note.nv.cuver") == 0)
-            number = (unsigned)span_number(section.bytes, VIRTUAL_ARCH_IN_NOTE, 2);
-    elf_end(elf);
-    return number;
+    struct arena scratch = {0};
+    struct device_code code = {0};
+    (void)cubin_read(&scratch, cubin, &code, NULL);
+    arena_free(&scratch);
+    return code.virtual_arch;
 }
 
 /* The note ends with a table of strings, of which only the options name the architecture. */

@@ -156,6 +156,16 @@ driver_on_gpu() {
 }
 check "it reads that context's variables, also after a reset" in_copy driver_on_gpu
 
+# The link has the lowest version of its inputs, and the stand-in reports none.
+own_ptx_version() {
+    on_stand_in ./program "ptx_version=${gpu:-90}"
+    arch=-gencode=arch=compute_75,code=sm_${gpu:-90} from_source base base.cu ''
+    on_stand_in ./program ptx_version=75
+    arch=-arch=compute_75 from_source base base.cu ''
+    on_stand_in ./program ptx_version=75
+}
+check "a kernel reports the virtual architecture of its own module" in_copy own_ptx_version
+
 after_reset() {
     cold ./program add open=$plugin $plugin:plugin_add reset $plugin:plugin_add
     says 'unregister image 2'

@@ -193,6 +193,13 @@ STEP(capture_areas_often)
     return 0;
 }
 
+STEP(ptx_version)
+{
+    cudaFuncAttributes attributes = {};
+    TRY(cudaFuncGetAttributes(&attributes, sum_areas));
+    return attributes.ptxVersion;
+}
+
 STEP(reset)
 {
     return -int(cudaDeviceReset());
