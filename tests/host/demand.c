@@ -13,7 +13,7 @@
 
 #define GIBIBYTE (1024 * MEBIBYTE)
 #define ON_DEMAND CUDDEV_HEAP_ON_DEMAND
-enum { WARPS = 3, LANES = 2, HELD_BY_EACH = 64, PATIENT_TICK = 10000000, HASTY_TICK = 1000 };
+enum { WARPS = MOST_WARPS, PATIENT_TICK = 10000000, HASTY_TICK = 1000 };
 
 /* Waits up to half a minute for the supplier. */
 #define await(condition)                                                                           \
@@ -187,31 +187,14 @@ static void under_compute_sanitizer_it_grows_only_between_kernels(void **state)
     destroy(heap);
 }
 
-struct churn {
-    cuddev_heap *heap;
-    uint32_t round;
-    struct held_block held[WARPS * LANES][HELD_BY_EACH];
-};
-
-static int take_steps(void *argument, uint32_t thread)
-{
-    struct churn *churn = argument;
-    struct held_block *held = churn->held[thread];
-    uint64_t random = churn->round * 100 + thread;
-    int line = 0;
-    for (int count = 0; count < 2 * HELD_BY_EACH && line == 0; count++)
-        line = random_step(churn->heap, &held[count % HELD_BY_EACH], &random, 22, false);
-    for (int index = churn->round == 0 ? 0 : 4; index < HELD_BY_EACH && line == 0; index++)
-        line = release_held(churn->heap, &held[index]);
-    return line;
-}
-
 static void nothing_is_refused_between_trims(void **state)
 {
     (void)state;
     for (unsigned checked = 0; checked <= CUDDEV_HEAP_CHECKED; checked++) {
-        struct churn churn = {.heap = create(STEP, 64 * GIBIBYTE, ON_DEMAND | checked)};
+        struct churn churn = {.heap = create(STEP, 64 * GIBIBYTE, ON_DEMAND | checked),
+                              .size_bits = 22};
         for (churn.round = 4; churn.round-- != 0;) {
+            churn.is_last = churn.round == 0;
             assert_int_equal(model_launch(take_steps, &churn, WARPS, LANES), 0);
             const cuddev_heap_stats grown = stats_of(churn.heap);
             assert_ok(cuddev_heap_trim(churn.heap, 0));

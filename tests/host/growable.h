@@ -58,4 +58,28 @@ static inline void destroy(cuddev_heap *heap)
     expect_nothing_held();
 }
 
+enum { MOST_WARPS = 3, LANES = 2, HELD_BY_EACH = 64 };
+
+struct churn {
+    cuddev_heap *heap;
+    uint32_t size_bits, round;
+    bool may_be_refused, is_last;
+    struct held_block held[MOST_WARPS * LANES][HELD_BY_EACH];
+};
+
+/* It keeps a few blocks for the next round. */
+static inline int take_steps(void *argument, uint32_t thread)
+{
+    struct churn *churn = argument;
+    struct held_block *held = churn->held[thread];
+    uint64_t random = churn->round * 100 + thread;
+    int line = 0;
+    for (int count = 0; count < 2 * HELD_BY_EACH && line == 0; count++)
+        line = random_step(churn->heap, &held[count % HELD_BY_EACH], &random, churn->size_bits,
+                           churn->may_be_refused);
+    for (int index = churn->is_last ? 0 : 4; index < HELD_BY_EACH && line == 0; index++)
+        line = release_held(churn->heap, &held[index]);
+    return line;
+}
+
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { WARPS = 2, LANES = 2, HELD_BY_EACH = 64 };
+enum { WARPS = 2 };
 
 static void expect_one_free_stretch(cuddev_heap *heap, size_t capacity)
 {
@@ -223,33 +223,12 @@ static void a_failure_at_any_step_loses_nothing(void **state)
     destroy(heap);
 }
 
-struct churn {
-    cuddev_heap *heap;
-    uint32_t size_bits, round;
-    bool is_last;
-    struct held_block held[WARPS * LANES][HELD_BY_EACH];
-};
-
-/* It keeps a few blocks for the next round. */
-static int take_steps(void *argument, uint32_t thread)
-{
-    struct churn *churn = argument;
-    struct held_block *held = churn->held[thread];
-    uint64_t random = churn->round * 100 + thread;
-    int line = 0;
-    for (int count = 0; count < 2 * HELD_BY_EACH && line == 0; count++)
-        line =
-            random_step(churn->heap, &held[count % HELD_BY_EACH], &random, churn->size_bits, true);
-    for (int index = churn->is_last ? 0 : 4; index < HELD_BY_EACH && line == 0; index++)
-        line = release_held(churn->heap, &held[index]);
-    return line;
-}
-
 static void churn_and_resize(size_t max_bytes, size_t used_bytes, unsigned flags,
                              uint32_t size_bits)
 {
     enum { ROUNDS = 6 };
-    struct churn churn = {.heap = create(STEP, max_bytes, flags), .size_bits = size_bits};
+    struct churn churn = {
+        .heap = create(STEP, max_bytes, flags), .size_bits = size_bits, .may_be_refused = true};
     for (; churn.round < ROUNDS; churn.round++) {
         assert_ok(cuddev_heap_grow(churn.heap, used_bytes / ROUNDS * (churn.round + 1)));
         churn.is_last = churn.round == ROUNDS - 1;
